@@ -1,0 +1,64 @@
+//! Rewrites traps, which would poison the context, into a fault record and an exit.
+//!
+//! `kernels_gpu::entry::Fault` reads the record. It is written by one 16-byte store, so threads
+//! that fail together cannot mix their positions.
+
+use crate::syntax::code;
+
+/// Where an entry leaves the record's address for functions that were not inlined.
+pub const SLOT: &str = "kernels_gpu_fault_record";
+
+/// The branch that replaces `line`, if it is a trap.
+pub fn redirect(line: &str) -> Option<String> {
+    let guard = code(line)
+        .strip_suffix("trap;")
+        .filter(|guard| guard.is_empty() || guard.starts_with('@'))?;
+    let label = if line.contains("// out of bounds") {
+        "$out_of_bounds"
+    } else {
+        "$panic"
+    };
+    Some(format!("{guard}bra {label};"))
+}
+
+/// Fills [`SLOT`]. Every thread stores the same value.
+pub fn publish_record(entry: &str) -> String {
+    format!(
+        "{{ .reg .b64 record;\nld.param.u64 record, [{entry}_param_0];\nst.shared.u64 [{SLOT}], record; }}"
+    )
+}
+
+/// The end of a function with redirected traps. `load` and `source` fetch the record's address.
+pub fn handler(load: &str, source: &str, entry_id: u32) -> String {
+    format!(
+        "exit;
+.reg .b32 %fault<5>;
+.reg .b64 %fault_record;
+.reg .pred %fault_test;
+$panic:
+mov.b32 %fault0, 0x10000000;
+bra $fault;
+$out_of_bounds:
+mov.b32 %fault0, 0x20000000;
+$fault:
+{load}.u64 %fault_record, [{source}];
+setp.eq.u64 %fault_test, %fault_record, 0;
+@%fault_test trap;
+ld.volatile.global.b32 %fault4, [%fault_record];
+setp.ne.b32 %fault_test, %fault4, 0;
+@%fault_test exit;
+mov.b32 %fault4, %tid.x;
+add.u32 %fault0, %fault0, %fault4;
+mov.b32 %fault4, %tid.y;
+mad.lo.u32 %fault0, %fault4, 0x400, %fault0;
+mov.b32 %fault4, %tid.z;
+mad.lo.u32 %fault0, %fault4, 0x100000, %fault0;
+mov.b32 %fault1, %ctaid.x;
+mov.b32 %fault2, %ctaid.y;
+mov.b32 %fault4, %ctaid.z;
+mad.lo.u32 %fault2, %fault4, 0x10000, %fault2;
+mov.b32 %fault3, {entry_id};
+st.volatile.global.v4.b32 [%fault_record], {{%fault0, %fault1, %fault2, %fault3}};
+exit;"
+    )
+}

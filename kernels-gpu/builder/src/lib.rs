@@ -1,0 +1,159 @@
+//! Compiles a crate of `#[kernel]` functions to PTX. Its whole build script is:
+//!
+//! ```no_run
+//! kernels_gpu_builder::build();
+//! ```
+//!
+//! The crate's library must be `no_std`, and whatever needs `std` must be a dev-dependency or sit
+//! under `[target.'cfg(not(target_arch = "nvptx64"))'.dependencies]`.
+//!
+//! Compiling needs the `rust-src` component. Without it the build still succeeds: the kernels run
+//! on the emulator, and a launch on a GPU says what to install.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `KERNELS_GPU_PTX=ship` | Compile, and replace the PTX that the crate ships. |
+//! | `KERNELS_GPU_PTX=skip` | Never compile, for quick work on the emulator. |
+//! | `KERNELS_GPU_TOOLCHAIN=DIR` | Compile with `DIR/bin/cargo` and `DIR/bin/rustc`. |
+
+mod fault;
+mod link;
+mod package;
+mod rustc;
+mod shipped;
+mod syntax;
+
+use package::Package;
+use std::{env, fs, path::Path, path::PathBuf};
+
+/// Compiles the calling crate's kernels. The same as `Builder::new().build()`.
+pub fn build() {
+    Builder::new().build();
+}
+
+/// Compiles the calling crate's kernels, with options.
+#[derive(Debug, Default)]
+pub struct Builder {
+    shipped: Option<PathBuf>,
+    watched: Vec<PathBuf>,
+}
+
+/// Why there is no PTX.
+enum Failure {
+    /// The machine cannot compile it. The emulator can still run the kernels.
+    Unavailable(String),
+    /// The build must stop.
+    Broken(String),
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Broken(error.to_string())
+    }
+}
+
+/// What a compiler made of a crate.
+struct Compiled {
+    compiler: String,
+    ptx: String,
+}
+
+impl Builder {
+    /// A builder that compiles on every change.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses the PTX in `directory` of the crate for as long as `src` is what it was made from.
+    #[must_use]
+    pub fn shipped(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.shipped = Some(directory.into());
+        self
+    }
+
+    /// Counts the shipped PTX as stale when `directory` of the crate changes too, if it exists.
+    #[must_use]
+    pub fn also_watch(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.watched.push(directory.into());
+        self
+    }
+
+    /// Provides the PTX to the crate's `#[kernel]` functions. Call it from a build script.
+    pub fn build(self) {
+        let package = Package::from_environment();
+        if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "nvptx64") {
+            // This is the GPU build. `#[kernel]` reads the variable.
+            println!("cargo::rerun-if-env-changed=KERNELS_GPU_ENTRIES");
+            return;
+        }
+        println!("cargo::rerun-if-env-changed=KERNELS_GPU_PTX");
+        match self.provide(&package) {
+            Ok(directory) => println!(
+                "cargo::rustc-env=KERNELS_GPU_PTX_DIR={}",
+                directory.display()
+            ),
+            Err(Failure::Unavailable(reason)) => {
+                println!("cargo::warning=the kernels will run on the emulator only: {reason}");
+                println!("cargo::rustc-env=KERNELS_GPU_NO_PTX={reason}");
+            }
+            Err(Failure::Broken(reason)) => {
+                eprintln!("cannot compile {} to PTX: {reason}", package.name);
+                std::process::exit(1);
+            }
+        }
+    }
+
+    fn provide(&self, package: &Package) -> Result<PathBuf, Failure> {
+        let mode = env::var("KERNELS_GPU_PTX").unwrap_or_default();
+        if !["", "ship", "skip"].contains(&mode.as_str()) {
+            return Err(Failure::Broken(format!(
+                "KERNELS_GPU_PTX is `{mode}`; use `ship` or `skip`"
+            )));
+        }
+        let sources = shipped::fingerprint(&package.directory, &self.watched)?;
+        let shipped = self
+            .shipped
+            .as_ref()
+            .map(|directory| package.directory.join(directory));
+        match shipped {
+            Some(shipped) if mode == "ship" => {
+                let compiled = rustc::compile(package).map_err(Failure::fatal)?;
+                write_modules(&compiled, &shipped)?;
+                shipped::record(&shipped, &sources)?;
+                Ok(shipped)
+            }
+            Some(shipped) if shipped::is_current(&shipped, &sources) => Ok(shipped),
+            _ if mode == "skip" => Err(Failure::Unavailable(
+                "KERNELS_GPU_PTX=skip is set; unset it".into(),
+            )),
+            _ => {
+                let directory = package.out.join("ptx");
+                write_modules(&rustc::compile(package)?, &directory)?;
+                Ok(directory)
+            }
+        }
+    }
+}
+
+impl Failure {
+    fn fatal(self) -> Self {
+        let (Self::Unavailable(reason) | Self::Broken(reason)) = self;
+        Self::Broken(reason)
+    }
+}
+
+/// Leaves `directory` with one module for each entry, and no other PTX.
+fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
+    let modules = link::modules(&compiled.ptx, &compiled.compiler).map_err(Failure::Broken)?;
+    fs::create_dir_all(directory)?;
+    for file in fs::read_dir(directory)? {
+        let path = file?.path();
+        if path.extension().is_some_and(|extension| extension == "ptx") {
+            fs::remove_file(path)?;
+        }
+    }
+    for (name, module) in modules {
+        fs::write(directory.join(format!("{name}.ptx")), module)?;
+    }
+    Ok(())
+}

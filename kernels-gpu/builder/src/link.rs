@@ -1,0 +1,245 @@
+//! Splits a crate's PTX into one finished module for each entry, so a first call compiles little.
+//!
+//! Comments go, and names that depend on the rest of the crate or on the machine are renumbered,
+//! so a module changes only when its own code does.
+
+use crate::fault;
+use crate::syntax::{self, Item, code, is_name_part, words};
+use std::collections::HashMap;
+
+/// Arrays that the hardware layer names, and how a module declares them.
+const ARRAYS: [(&str, &str); 3] = [
+    (
+        "kernels_gpu_shared",
+        ".extern .shared .align 16 .b8 kernels_gpu_shared[];",
+    ),
+    (
+        "kernels_gpu_constant",
+        ".visible .const .align 16 .b8 kernels_gpu_constant[65536];",
+    ),
+    (
+        fault::SLOT,
+        ".shared .align 16 .b8 kernels_gpu_fault_record[16];",
+    ),
+];
+
+/// What the driver supplies when it loads a module.
+const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+/// What `#[kernel]` says of an entry in a comment.
+struct Marker {
+    id: u32,
+    block: u32,
+    min_blocks: u32,
+}
+
+/// Each entry's name and module.
+pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, String> {
+    let module = syntax::parse(ptx);
+    let mut modules = Vec::new();
+    for entry in module.items.iter().filter(|item| item.is(".entry")) {
+        let Some(marker) = marker(entry) else {
+            continue;
+        };
+        let helpers = reachable(entry, &module.items);
+        let undefined = |item: &&&Item| {
+            item.is(".extern") && item.is(".func") && !SYSTEM_CALLS.contains(&item.name)
+        };
+        if let Some(missing) = helpers.iter().find(undefined) {
+            return Err(format!(
+                "`{}` calls `{}`, which does not exist on a GPU",
+                entry.name, missing.name
+            ));
+        }
+        let helpers_trap = helpers
+            .iter()
+            .flat_map(|item| &item.lines)
+            .any(|line| fault::redirect(line).is_some());
+        let mut body = Vec::new();
+        for helper in &helpers {
+            body.extend(finish_function(
+                helper,
+                &fault::handler("ld.shared", fault::SLOT, marker.id),
+            ));
+        }
+        body.extend(finish_entry(entry, &marker, helpers_trap));
+        let body = renumber(&body.join("\n"), &helpers);
+
+        let mut lines = vec![
+            format!("// compiler: {compiler}"),
+            format!("// entry: {}", marker.id),
+        ];
+        lines.extend(module.header.iter().map(|line| line.to_string()));
+        lines.extend(
+            ARRAYS
+                .iter()
+                .filter(|(name, _)| body.contains(name))
+                .map(|(_, line)| line.to_string()),
+        );
+        lines.push(body + "\n");
+        modules.push((entry.name.to_owned(), lines.join("\n")));
+    }
+    Ok(modules)
+}
+
+fn marker(entry: &Item) -> Option<Marker> {
+    let (_, numbers) = entry
+        .lines
+        .iter()
+        .find_map(|line| line.split_once("// kernels-gpu entry "))?;
+    let mut numbers = numbers.split_whitespace().map(|number| number.parse().ok());
+    Some(Marker {
+        id: numbers.next()??,
+        block: numbers.next()??,
+        min_blocks: numbers.next()??,
+    })
+}
+
+/// The functions and variables that `entry` needs, in their order in the module.
+fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
+    let mut unreached: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, item) in items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| !item.is(".entry"))
+    {
+        unreached.entry(item.name).or_default().push(index);
+    }
+    let (mut found, mut pending) = (Vec::new(), vec![entry]);
+    while let Some(item) = pending.pop() {
+        for word in item.lines.iter().flat_map(|line| words(line)) {
+            for index in unreached.remove(word).unwrap_or_default() {
+                found.push(index);
+                pending.push(&items[index]);
+            }
+        }
+    }
+    found.sort_unstable();
+    found.into_iter().map(|index| &items[index]).collect()
+}
+
+/// Strips an item, and sends its traps to `handler`.
+fn finish_function(item: &Item, handler: &str) -> Vec<String> {
+    let tidy = |line: &str| code(line).split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut lines: Vec<_> = item
+        .lines
+        .iter()
+        .map(|line| fault::redirect(line).unwrap_or_else(|| tidy(line)))
+        .collect();
+    lines.retain(|line| !line.is_empty() && !line.starts_with(".loc "));
+    if item
+        .lines
+        .iter()
+        .any(|line| fault::redirect(line).is_some())
+    {
+        lines.insert(lines.len() - 1, handler.to_owned());
+    }
+    lines
+}
+
+fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String> {
+    let handler = fault::handler("ld.param", &format!("{}_param_0", entry.name), marker.id);
+    let mut lines = finish_function(entry, &handler);
+    let opening = lines
+        .iter()
+        .position(|line| line == "{")
+        .unwrap_or_default();
+    if helpers_trap {
+        lines.insert(opening + 1, fault::publish_record(entry.name));
+    }
+    if marker.min_blocks != 0 {
+        lines.insert(opening, format!(".minnctapersm {}", marker.min_blocks));
+    }
+    if marker.block != 0 {
+        lines.insert(opening, format!(".reqntid {}, 1, 1", marker.block));
+    }
+    lines
+}
+
+/// Gives helpers, labels and stack frames names in the order of their first use.
+fn renumber(body: &str, helpers: &[&Item]) -> String {
+    let private: Vec<_> = helpers
+        .iter()
+        .filter(|item| !item.is(".extern"))
+        .map(|item| item.name)
+        .collect();
+    let is_unstable = |word: &str| {
+        ["$L__", "__local_depot", "prototype_"]
+            .iter()
+            .any(|prefix| word.starts_with(prefix))
+            || private.contains(&word.split("_param_").next().unwrap_or(word))
+    };
+    let mut numbers = HashMap::new();
+    let mut renumbered = String::with_capacity(body.len());
+    for piece in body.split_inclusive(|character| !is_name_part(character)) {
+        let word = piece.trim_end_matches(|character| !is_name_part(character));
+        if is_unstable(word) {
+            let next = numbers.len();
+            renumbered += &format!(
+                "$n{}{}",
+                numbers.entry(word).or_insert(next),
+                &piece[word.len()..]
+            );
+        } else {
+            renumbered += piece;
+        }
+    }
+    renumbered
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PTX: &str = "// made by hand
+.version 7.0
+.target sm_75
+.address_size 64
+.extern .func (.param .b32 func_retval0) sinf(.param .b32 x);
+.global .align 1 .b8 table_9f3a[2] = {1, 2};
+.func helper_77c1()
+{
+  mov.u64 %rd1, table_9f3a;
+  trap;
+}
+.visible .entry first(.param .u64 first_param_0)
+{
+  // kernels-gpu entry 11 256 2
+  mov.u32 %r1, kernels_gpu_shared;
+$L__BB7_1:
+  trap; // out of bounds
+}
+.visible .entry second(.param .u64 second_param_0)
+{
+  // kernels-gpu entry 22 0 0
+  call helper_77c1, ();
+}
+";
+
+    #[test]
+    fn a_module_holds_one_entry_and_only_what_it_needs() {
+        let modules = modules(PTX, "rustc 1").unwrap();
+        let [(_, first), (_, second)] = &modules[..] else {
+            panic!("{modules:?}")
+        };
+        assert!(first.starts_with("// compiler: rustc 1\n// entry: 11\n.version 7.0\n"));
+        assert!(first.contains(".reqntid 256, 1, 1\n.minnctapersm 2\n{"));
+        assert!(first.contains(".extern .shared") && first.contains("$n0:\nbra $out_of_bounds;"));
+        assert!(
+            !first.contains("second") && !first.contains(".func") && !first.contains(fault::SLOT)
+        );
+        assert!(second.contains("$n0[2] = {1, 2};") && second.contains("call $n1, ();"));
+        assert!(
+            second.contains("bra $panic;") && second.contains(&fault::publish_record("second"))
+        );
+    }
+
+    #[test]
+    fn a_call_to_a_missing_function_is_named() {
+        let error = modules(&PTX.replace("call helper_77c1", "call sinf"), "rustc 1").unwrap_err();
+        assert_eq!(
+            error,
+            "`second` calls `sinf`, which does not exist on a GPU"
+        );
+    }
+}

@@ -1,0 +1,190 @@
+//! Compiles a crate to PTX with plain rustc, by running cargo again for the GPU target.
+
+use crate::package::{Package, watch};
+use crate::{Compiled, Failure};
+use std::process::Command;
+use std::{env, fs, path::Path, path::PathBuf};
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+
+const FLAGS: &[&str] = &[
+    "--cfg=kernels_gpu_builder",
+    "-Ctarget-cpu=sm_75",
+    "-Ctarget-feature=+ptx70",
+    // A panic becomes a bare trap, which `fault` rewrites. No formatting code reaches the PTX.
+    "-Zunstable-options",
+    "-Cpanic=immediate-abort",
+    // Jump threading copies barriers into branches (rust-lang/rust#137086), and so does LLVM
+    // unless it sees the intrinsic itself.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Zcross-crate-inline-threshold=always",
+    "-Zmerge-functions=disabled",
+    "-Ztrap-unreachable=no",
+    // A call keeps its arguments in local memory, so inline whatever can be.
+    "-Cllvm-args=-inline-threshold=100000",
+    "-Cno-vectorize-slp",
+    "-Cno-vectorize-loops",
+];
+
+const PROFILE: &[&str] = &[
+    "inherits='release'",
+    "opt-level=3",
+    // Fat LTO has rustc join the crates itself, so no linker is needed.
+    "lto='fat'",
+    "codegen-units=1",
+    "debug=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+    "incremental=false",
+];
+
+pub fn compile(package: &Package) -> Result<Compiled, Failure> {
+    let (cargo, rustc) = (tool("CARGO", "cargo"), tool("RUSTC", "rustc"));
+    let library =
+        Path::new(ask(&rustc, "--print=sysroot")?.trim()).join("lib/rustlib/src/rust/library");
+    // While this is missing cargo runs the script on every build, and so notices its arrival.
+    watch(&library.join("core/Cargo.toml"));
+    if !library.join("core").is_dir() {
+        let cure =
+            "compiling edited kernels needs Rust's source: run `rustup component add rust-src`";
+        return Err(Failure::Unavailable(cure.into()));
+    }
+
+    let build = package.shared_build_directory();
+    fs::create_dir_all(&build)?;
+    // Another profile's build script may be compiling the same crate to the same file.
+    let lock = fs::File::create(build.join("lock"))?;
+    lock.lock()?;
+    let ptx = build.join(format!("{}.ptx", package.name));
+
+    let mut command = command(&cargo);
+    for (name, _) in env::vars_os() {
+        if name.to_str().is_some_and(belongs_to_the_outer_build) {
+            command.env_remove(name);
+        }
+    }
+    command
+        .current_dir(&package.directory)
+        .env("RUSTC", &rustc)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"))
+        .env("CARGO_BUILD_BUILD_DIR", &build)
+        .args([
+            "rustc",
+            "--lib",
+            "--crate-type=staticlib",
+            "-Zbuild-std=core",
+            "--target",
+            TARGET,
+        ])
+        .args([
+            "--profile=ptx",
+            "--no-default-features",
+            "--features",
+            &package.features,
+        ])
+        .args(
+            PROFILE
+                .iter()
+                .map(|setting| format!("--config=profile.ptx.{setting}")),
+        )
+        .arg("--target-dir")
+        .arg(&build)
+        .env("KERNELS_GPU_ENTRIES", &package.name)
+        .args(["--", "-Zcrate-attr=feature(abi_ptx)"])
+        .arg(format!("--emit=asm={}", ptx.display()));
+    let output = command.output()?;
+    if !output.status.success() {
+        return Err(Failure::Broken(format!(
+            "\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        )));
+    }
+    watch_sources(package, &build);
+    let version = ask(&rustc, "--version")?;
+    let compiler = version
+        .split_whitespace()
+        .take(2)
+        .collect::<Vec<_>>()
+        .join(" ");
+    Ok(Compiled {
+        compiler,
+        ptx: fs::read_to_string(ptx)?,
+    })
+}
+
+fn tool(variable: &str, name: &str) -> PathBuf {
+    println!("cargo::rerun-if-env-changed=KERNELS_GPU_TOOLCHAIN");
+    match env::var_os("KERNELS_GPU_TOOLCHAIN") {
+        Some(toolchain) => Path::new(&toolchain).join("bin").join(name),
+        None => env::var_os(variable).unwrap_or(name.into()).into(),
+    }
+}
+
+fn command(tool: &Path) -> Command {
+    let mut command = Command::new(tool);
+    if env::var_os("KERNELS_GPU_TOOLCHAIN").is_some() {
+        // Cargo's library path would make that rustc load the outer toolchain's compiler.
+        command
+            .env_remove("LD_LIBRARY_PATH")
+            .env_remove("DYLD_FALLBACK_LIBRARY_PATH");
+    }
+    command
+}
+
+fn ask(rustc: &Path, question: &str) -> Result<String, Failure> {
+    let output = command(rustc).arg(question).output();
+    let output = output
+        .map_err(|error| Failure::Broken(format!("cannot run {}: {error}", rustc.display())))?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn belongs_to_the_outer_build(variable: &str) -> bool {
+    let prefixes = [
+        "CARGO_CFG_",
+        "CARGO_FEATURE_",
+        "CARGO_PROFILE_",
+        "RUSTC_WORKSPACE_WRAPPER",
+        "RUSTFLAGS",
+    ];
+    prefixes.iter().any(|prefix| variable.starts_with(prefix))
+}
+
+/// Watches every source file that went into the PTX, those of path dependencies too.
+fn watch_sources(package: &Package, build: &Path) {
+    watch(&package.directory.join("Cargo.toml"));
+    if let Some(lock) = package
+        .directory
+        .ancestors()
+        .map(|up| up.join("Cargo.lock"))
+        .find(|lock| lock.exists())
+    {
+        watch(&lock);
+    }
+    let lists = fs::read_dir(build.join(TARGET).join("ptx"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    for list in lists
+        .map(|file| file.path())
+        .filter(|path| path.extension().is_some_and(|it| it == "d"))
+    {
+        let rule = fs::read_to_string(list)
+            .unwrap_or_default()
+            .replace("\\ ", "\0");
+        let sources: Vec<_> = rule
+            .split_whitespace()
+            .skip(1)
+            .map(|path| PathBuf::from(path.replace('\0', " ")))
+            .collect();
+        if sources
+            .iter()
+            .any(|source| source.starts_with(&package.directory))
+        {
+            sources
+                .iter()
+                .filter(|source| source.exists())
+                .for_each(|source| watch(source));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The arguments of `#[kernel(…)]`.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Expr, GenericArgument, GenericParam, Generics, Ident, Result, Token};
+
+#[derive(Default)]
+pub struct Options {
+    pub block: Option<Expr>,
+    pub min_blocks: Option<Expr>,
+    lists: Vec<(Ident, Vec<TokenStream>)>,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let mut options = Self::default();
+        while !input.is_empty() {
+            let key: Ident = input.parse()?;
+            input.parse::<Token![=]>()?;
+            let repeated = if key == "block" {
+                options.block.replace(input.parse()?).is_some()
+            } else if key == "min_blocks" {
+                options.min_blocks.replace(input.parse()?).is_some()
+            } else if input.peek(syn::token::Bracket) {
+                let list;
+                syn::bracketed!(list in input);
+                let items = list.parse_terminated(GenericArgument::parse, Token![,])?;
+                let repeated = options.lists.iter().any(|(name, _)| *name == key);
+                options.lists.push((
+                    key.clone(),
+                    items.iter().map(|item| quote!(#item)).collect(),
+                ));
+                repeated
+            } else {
+                let message =
+                    "expected `block = N`, `min_blocks = N` or a list such as `T = [f32, u32]`";
+                return Err(Error::new_spanned(key, message));
+            };
+            if repeated {
+                return Err(Error::new_spanned(&key, format!("`{key}` is given twice")));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        if let (None, Some(min_blocks)) = (&options.block, &options.min_blocks) {
+            return Err(Error::new_spanned(min_blocks, "`min_blocks` needs `block`"));
+        }
+        Ok(options)
+    }
+}
+
+/// One choice of generic arguments.
+#[derive(Clone, Default)]
+pub struct Instance {
+    /// What follows the function's name in the entry's name.
+    pub suffix: String,
+    /// Items that bind each generic parameter's name to its argument.
+    pub bindings: TokenStream,
+    /// The arguments as types, to tell instances apart by `TypeId`.
+    pub key: Vec<TokenStream>,
+}
+
+impl Options {
+    /// Every combination of the listed arguments.
+    pub fn instances(&self, generics: &Generics) -> Result<Vec<Instance>> {
+        let names = generic_names(generics)?;
+        if let Some((stray, _)) = self.lists.iter().find(|(name, _)| !names.contains(name)) {
+            return Err(Error::new_spanned(
+                stray,
+                format!("the kernel has no parameter `{stray}`"),
+            ));
+        }
+        let mut instances = vec![Instance::default()];
+        for (param, name) in generics.params.iter().zip(&names) {
+            let listed = self
+                .lists
+                .iter()
+                .find(|(listed, list)| listed == name && !list.is_empty());
+            let Some((_, arguments)) = listed else {
+                let message =
+                    format!("list what to compile for `{name}`: #[kernel({name} = [f32, u32])]");
+                return Err(Error::new_spanned(name, message));
+            };
+            instances = instances
+                .iter()
+                .flat_map(|instance| {
+                    arguments
+                        .iter()
+                        .map(|argument| instance.with(param, name, argument))
+                })
+                .collect();
+        }
+        Ok(instances)
+    }
+}
+
+impl Instance {
+    fn with(&self, param: &GenericParam, name: &Ident, argument: &TokenStream) -> Self {
+        let mut next = self.clone();
+        let text = argument.to_string();
+        for word in text
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+        {
+            next.suffix = format!("{}_{word}", next.suffix);
+        }
+        next.bindings.extend(match param {
+            GenericParam::Const(_) => quote!(const #name: usize = #argument;),
+            _ => quote!(type #name = #argument;),
+        });
+        next.key.push(as_type(param, argument));
+        next
+    }
+}
+
+/// A generic argument as a type.
+pub fn as_type(param: &GenericParam, argument: &impl ToTokens) -> TokenStream {
+    match param {
+        GenericParam::Const(_) => quote!(::kernels_gpu::__private::Const<#argument>),
+        _ => quote!(#argument),
+    }
+}
+
+pub fn generic_names(generics: &Generics) -> Result<Vec<Ident>> {
+    let name = |param: &GenericParam| match param {
+        GenericParam::Type(param) => Ok(param.ident.clone()),
+        GenericParam::Const(param) => Ok(param.ident.clone()),
+        GenericParam::Lifetime(_) => Err(Error::new_spanned(
+            param,
+            "a kernel takes no lifetimes: its views last for the launch",
+        )),
+    };
+    generics.params.iter().map(name).collect()
+}

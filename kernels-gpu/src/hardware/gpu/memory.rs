@@ -1,0 +1,146 @@
+//! Loads and stores. As inline PTX they keep their address space and their width, and the Rust
+//! compiler assumes nothing about the values that they move.
+
+use super::Core;
+use crate::hardware::Space;
+use bytemuck::Pod;
+use core::arch::asm;
+
+/// Runs one `ld` in whichever space `$space` is.
+macro_rules! load {
+    ($space:expr, $address:expr, $shape:literal, $($out:tt)*) => {
+        match $space {
+            Space::ReadOnly => asm!(concat!("ld.global.nc", $shape, ", [{at}];"),
+                $($out)*, at = in(reg64) $address, options(nostack, readonly)),
+            Space::Global => asm!(concat!("ld.global", $shape, ", [{at}];"),
+                $($out)*, at = in(reg64) $address, options(nostack, readonly)),
+            Space::Shared => asm!(concat!("ld.shared", $shape, ", [{at}];"),
+                $($out)*, at = in(reg32) $address as u32, options(nostack, readonly)),
+            Space::Constant => asm!(concat!("ld.const", $shape, ", [{at}];"),
+                $($out)*, at = in(reg64) $address, options(nostack, readonly)),
+        }
+    };
+}
+
+/// Runs one `st` in shared or global memory.
+macro_rules! store {
+    ($space:expr, $address:expr, $width:literal, $values:literal, $($in:tt)*) => {
+        match $space {
+            Space::Shared => asm!(concat!("st.shared", $width, " [{at}], ", $values, ";"),
+                $($in)*, at = in(reg32) $address as u32, options(nostack)),
+            _ => asm!(concat!("st.global", $width, " [{at}], ", $values, ";"),
+                $($in)*, at = in(reg64) $address, options(nostack)),
+        }
+    };
+}
+
+/// The widest access that `T`'s alignment allows.
+const fn width<T>() -> usize {
+    if align_of::<T>() < 16 {
+        align_of::<T>()
+    } else {
+        16
+    }
+}
+
+impl Core<'_> {
+    /// What a parameter's `start` is counted from.
+    #[inline(always)]
+    pub(crate) fn base(self, space: Space) -> u64 {
+        // SAFETY: the builder declares both arrays, aligned to 16 bytes.
+        unsafe {
+            match space {
+                Space::ReadOnly | Space::Global => 0,
+                Space::Shared => {
+                    let base: u32;
+                    asm!("mov.u32 {}, kernels_gpu_shared;", out(reg32) base, options(pure, nomem, nostack));
+                    core::hint::assert_unchecked(base & 15 == 0);
+                    base.into()
+                }
+                Space::Constant => {
+                    let base: u64;
+                    asm!("mov.u64 {}, kernels_gpu_constant;", out(reg64) base, options(pure, nomem, nostack));
+                    base
+                }
+            }
+        }
+    }
+
+    /// Turns a generic pointer into an address in `space`.
+    #[inline(always)]
+    pub(crate) fn address_of(self, space: Space, pointer: u64) -> u64 {
+        let mut address = pointer;
+        // SAFETY: a conversion touches no memory.
+        unsafe {
+            match space {
+                Space::ReadOnly | Space::Global => {}
+                Space::Shared => {
+                    asm!("cvta.to.shared.u64 {}, {};", out(reg64) address, in(reg64) pointer, options(pure, nomem, nostack))
+                }
+                Space::Constant => {
+                    asm!("cvta.to.const.u64 {}, {};", out(reg64) address, in(reg64) pointer, options(pure, nomem, nostack))
+                }
+            }
+        }
+        address
+    }
+
+    /// # Safety
+    /// `address` must be that of an aligned `T` in `space`.
+    #[inline(always)]
+    pub(crate) unsafe fn load<T: Pod>(self, space: Space, address: u64) -> T {
+        let mut value = T::zeroed();
+        let mut offset = 0;
+        while offset < size_of::<T>() {
+            let at = address.wrapping_add(offset as u64);
+            // SAFETY: the caller vouches for the source. Each piece lies aligned inside `value`.
+            unsafe {
+                let piece = (&raw mut value).cast::<u8>().add(offset);
+                let (a, b, c, d): (u32, u32, u32, u32);
+                if const { width::<T>() == 16 } {
+                    load!(space, at, ".v4.b32 {{{}, {}, {}, {}}}", out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d);
+                    piece.cast::<[u32; 4]>().write([a, b, c, d]);
+                } else if const { width::<T>() == 8 } {
+                    load!(space, at, ".b64 {}", out(reg64) * piece.cast::<u64>());
+                } else if const { width::<T>() == 4 } {
+                    load!(space, at, ".b32 {}", out(reg32) * piece.cast::<u32>());
+                } else if const { width::<T>() == 2 } {
+                    load!(space, at, ".u16 {}", out(reg32) a);
+                    piece.cast::<u16>().write(a as u16);
+                } else {
+                    load!(space, at, ".u8 {}", out(reg32) a);
+                    piece.write(a as u8);
+                }
+            }
+            offset += width::<T>();
+        }
+        value
+    }
+
+    /// # Safety
+    /// `address` must be that of an aligned, writable `T` in `space`.
+    #[inline(always)]
+    pub(crate) unsafe fn store<T: Pod>(self, space: Space, address: u64, value: T) {
+        let mut offset = 0;
+        while offset < size_of::<T>() {
+            let at = address.wrapping_add(offset as u64);
+            // SAFETY: the caller vouches for the target. Each piece lies aligned inside `value`.
+            unsafe {
+                let piece = (&raw const value).cast::<u8>().add(offset);
+                if const { width::<T>() == 16 } {
+                    let [a, b, c, d] = piece.cast::<[u32; 4]>().read();
+                    store!(space, at, ".v4.b32", "{{{}, {}, {}, {}}}", in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d);
+                } else if const { width::<T>() == 8 } {
+                    store!(space, at, ".b64", "{}", in(reg64) piece.cast::<u64>().read());
+                } else if const { width::<T>() == 4 } {
+                    store!(space, at, ".b32", "{}", in(reg32) piece.cast::<u32>().read());
+                } else if const { width::<T>() == 2 } {
+                    store!(space, at, ".u16", "{}", in(reg32) u32::from(piece.cast::<u16>().read()));
+                } else {
+                    store!(space, at, ".u8", "{}", in(reg32) u32::from(piece.read()));
+                }
+            }
+            offset += width::<T>();
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The instruction set on a GPU: inline PTX, and intrinsics where a copy would be a fault.
+
+mod atomic;
+pub mod math;
+mod memory;
+mod print;
+mod warp;
+
+#[path = "rustc.rs"]
+mod compiler;
+
+use super::Space;
+use crate::Dim3;
+use core::{arch::asm, marker::PhantomData};
+
+/// A waiting thread reads the fault record, which may be across the bus, once in this many rounds.
+const ROUNDS_BETWEEN_FAULT_CHECKS: u32 = 1024;
+
+/// The running thread's instruction set.
+#[derive(Clone, Copy)]
+pub struct Core<'a> {
+    /// The launch's fault record, or 0.
+    fault_record: u64,
+    launch: PhantomData<&'a *const ()>,
+}
+
+macro_rules! registers {
+    ($($name:ident),*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name(self) -> Dim3 {
+            let [x, y, z] = compiler::$name();
+            Dim3::new(x as usize, y as usize, z as usize)
+        }
+    )*};
+}
+
+impl Core<'_> {
+    #[inline(always)]
+    pub(crate) fn foreign() -> Self {
+        Self {
+            fault_record: 0,
+            launch: PhantomData,
+        }
+    }
+
+    registers!(thread_idx, block_idx, block_dim, grid_dim);
+
+    #[inline(always)]
+    pub(crate) fn called_from_here(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) fn sync_threads(self) {
+        compiler::sync_threads();
+    }
+
+    #[inline(always)]
+    pub(crate) fn fence(self) {
+        // SAFETY: a fence only orders accesses.
+        unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pause(self, rounds: u32) {
+        if rounds.is_multiple_of(ROUNDS_BETWEEN_FAULT_CHECKS) && self.fault_record != 0 {
+            // SAFETY: the calling convention makes the record readable, and a thread may exit.
+            unsafe {
+                asm!(
+                    "{{ .reg .b32 word; .reg .pred failed;",
+                    "ld.volatile.global.b32 word, [{record}];",
+                    "setp.ne.b32 failed, word, 0;",
+                    "@failed exit; }}",
+                    record = in(reg64) self.fault_record,
+                    options(nostack),
+                )
+            }
+        }
+    }
+
+    /// The builder turns this trap, like those of panics, into a fault record and an exit.
+    #[inline(always)]
+    pub(crate) fn out_of_bounds(self, _: Space, _start: u64, _index: usize, _len: usize) -> ! {
+        // SAFETY: the thread stops here.
+        unsafe { asm!("trap; // out of bounds", options(noreturn, nostack, nomem)) }
+    }
+}
+
+/// What `#[kernel]` needs to build a PTX entry.
+pub mod glue {
+    use super::{Core, PhantomData};
+
+    pub type Emulate = ();
+
+    /// Leaves the comment from which the builder learns the entry's identity and launch bounds.
+    ///
+    /// # Safety
+    /// `fault_record` must be 0 or the address of a fault record.
+    #[inline(always)]
+    pub unsafe fn core<'a, const ID: u32, const BLOCK: usize, const MIN_BLOCKS: usize>(
+        fault_record: u64,
+    ) -> Core<'a> {
+        // SAFETY: a comment.
+        unsafe {
+            core::arch::asm!(
+                "// kernels-gpu entry {} {} {}",
+                const ID,
+                const BLOCK,
+                const MIN_BLOCKS,
+                options(nostack, nomem),
+            )
+        }
+        Core {
+            fault_record,
+            launch: PhantomData,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The only code that differs between rustc, rust-cuda and the emulator.
+//!
+//! Each back end provides `Core`, the running thread's instruction set, with the same methods.
+
+#[cfg(target_arch = "nvptx64")]
+mod gpu;
+#[cfg(target_arch = "nvptx64")]
+pub use gpu::{Core, glue, math};
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod emulated;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod machine;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use emulated::{Core, glue, math};
+
+/// Where an address points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Global memory that nothing writes during the launch.
+    ReadOnly,
+    /// Global memory.
+    Global,
+    /// The block's shared memory.
+    Shared,
+    /// The module's constant memory.
+    Constant,
+}
+
+/// An atomic read-modify-write.
+#[derive(Clone, Copy)]
+pub enum Update {
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Swap,
+    CompareSwap { expected: u64 },
+}
+
+/// How a shuffle picks its source lane.
+#[derive(Clone, Copy)]
+pub enum Shuffle {
+    Index,
+    Up,
+    Down,
+    Xor,
+}
+
+impl Shuffle {
+    /// The lane that `lane` reads, which is 32 or more if that is outside the warp.
+    #[inline(always)]
+    pub fn source(self, lane: usize, operand: usize) -> usize {
+        match self {
+            Self::Index => operand,
+            Self::Up => lane.wrapping_sub(operand),
+            Self::Down => lane + operand,
+            Self::Xor => lane ^ operand,
+        }
+    }
+}
