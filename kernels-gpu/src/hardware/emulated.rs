@@ -220,6 +220,7 @@ pub mod glue {
     /// Runs one thread of an entry. The machine's block must be the entry's, if it fixes one.
     pub type Emulate = unsafe fn(&dyn Machine);
 
+    /// The instruction set of the machine's thread.
     #[inline]
     pub fn core(machine: &dyn Machine) -> Core<'_> {
         Core {
@@ -228,6 +229,7 @@ pub mod glue {
         }
     }
 
+    /// The entry's parameter `index`.
     #[inline]
     pub fn argument<T: Pod>(machine: &dyn Machine, index: usize) -> T {
         bytemuck::pod_read_unaligned(machine.argument(index))

@@ -1,0 +1,116 @@
+//! Fibers, and the stacks that all launches in the process share.
+
+use crate::{Problem, Report};
+use corosensei::stack::DefaultStack;
+use corosensei::{Coroutine, CoroutineResult};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+/// A GPU's limit on a thread's local memory. Only the pages in use take up memory.
+const STACK_BYTES: usize = 512 << 10;
+/// Each stack takes two memory mappings, of which Linux allows a process 65,530.
+pub(crate) const MAX_STACKS: usize = 16384;
+
+/// Why a fiber hands control back before its end.
+pub(crate) enum Suspend {
+    /// Its thread waits in one of the block's queues.
+    Wait,
+    /// Its thread has failed the launch.
+    Fail(Box<Report>),
+}
+
+pub(crate) type Yielder = corosensei::Yielder<(), Suspend>;
+
+pub(crate) struct Fiber(Coroutine<(), Suspend, (), DefaultStack>);
+
+impl Fiber {
+    pub fn new(
+        stacks: &mut Stacks,
+        run: impl FnOnce(&Yielder) + 'static,
+    ) -> Result<Self, Box<Report>> {
+        let stack = stacks.take()?;
+        Ok(Self(Coroutine::with_stack(stack, |yielder, ()| {
+            run(yielder)
+        })))
+    }
+
+    /// Runs the fiber until it suspends, or returns `None` at its end.
+    #[inline]
+    pub fn resume(&mut self) -> Option<Suspend> {
+        match self.0.resume(()) {
+            CoroutineResult::Yield(why) => Some(why),
+            CoroutineResult::Return(()) => None,
+        }
+    }
+
+    /// Ends the fiber wherever it is, and keeps its stack.
+    pub fn retire(mut self, stacks: &mut Stacks) {
+        if !self.0.done() {
+            if cfg!(not(panic = "unwind")) {
+                return std::mem::forget(self);
+            }
+            self.0.force_unwind();
+        }
+        stacks.0.push(self.0.into_stack());
+    }
+}
+
+struct Pool {
+    stacks: Vec<DefaultStack>,
+    reserved: usize,
+}
+
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    stacks: Vec::new(),
+    reserved: 0,
+});
+static RESERVATION_ENDED: Condvar = Condvar::new();
+
+fn pool() -> MutexGuard<'static, Pool> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// One worker's spare stacks. They go back to the pool when it is dropped.
+#[derive(Default)]
+pub(crate) struct Stacks(Vec<DefaultStack>);
+
+impl Stacks {
+    fn take(&mut self) -> Result<DefaultStack, Box<Report>> {
+        let spare = self.0.pop().or_else(|| pool().stacks.pop());
+        spare
+            .map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)
+            .map_err(|error| {
+                Report::new(
+                    Problem::OutOfMemory,
+                    format!("no stack for another thread: {error}"),
+                )
+            })
+    }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        let stacks = &mut pool().stacks;
+        stacks.append(&mut self.0);
+        stacks.truncate(MAX_STACKS);
+    }
+}
+
+/// A launch's share of [`MAX_STACKS`], which makes launches queue instead of running out.
+pub(crate) struct Reservation(usize);
+
+impl Reservation {
+    pub fn wait_for(stacks: usize) -> Self {
+        let stacks = stacks.min(MAX_STACKS);
+        let full = |pool: &mut Pool| pool.reserved + stacks > MAX_STACKS;
+        let pool = RESERVATION_ENDED.wait_while(pool(), full);
+        pool.unwrap_or_else(PoisonError::into_inner).reserved += stacks;
+        Self(stacks)
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        pool().reserved -= self.0;
+        RESERVATION_ENDED.notify_all();
+    }
+}

@@ -1,0 +1,30 @@
+//! Runs `kernels-gpu` kernels on the CPU, and finds their mistakes.
+//!
+//! Use it through the `host` crate, which re-exports [`Options`], [`Report`] and [`Problem`].
+//! The other items serve `host` alone, and may change.
+
+mod block;
+mod fiber;
+mod memory;
+mod options;
+mod panics;
+mod plan;
+mod report;
+mod spin;
+mod thread;
+mod worker;
+
+#[doc(hidden)]
+pub use memory::Memory;
+pub use options::Options;
+#[doc(hidden)]
+pub use plan::{Argument, Launch};
+pub use report::{Problem, Report};
+
+/// Runs a launch to its end, or to the first problem.
+#[doc(hidden)]
+pub fn run(launch: &Launch, options: &Options) -> Result<(), Box<Report>> {
+    plan::Plan::new(launch)
+        .and_then(|plan| worker::run(plan, options))
+        .map_err(|report| report.in_launch(launch.entry.name(), options))
+}

@@ -1,0 +1,246 @@
+//! One emulated thread: the machine that a kernel's operations call.
+
+use crate::block::{Block, State};
+use crate::fiber::{Suspend, Yielder};
+use crate::memory::word_of;
+use crate::plan::Plan;
+use crate::spin::{Pace, SpinDetector};
+use crate::{Memory, Problem, Report};
+use kernels_gpu::machine::{Access, Machine, Site, Space, WarpOp};
+use kernels_gpu::{Dim3, Ordering};
+use std::cell::RefCell;
+use std::{fmt, ptr, sync::atomic};
+
+/// How surely a repeated lap shows a wait, by the operation that ends it.
+#[derive(Clone, Copy)]
+enum Suspicion {
+    /// It cannot see another thread's write.
+    Low = 1,
+    Plain = 8,
+    Poll = 64,
+}
+
+struct Thread<'a> {
+    block: &'a Block,
+    plan: &'a Plan,
+    rank: usize,
+    yielder: &'a Yielder,
+    spin: RefCell<SpinDetector>,
+}
+
+/// The body of a fiber. It goes on to the next thread for as long as threads run straight through.
+pub(crate) fn run_threads(block: &Block, first: usize, yielder: &Yielder) {
+    let mut next = Some(first);
+    while let Some(rank) = next {
+        let thread = Thread {
+            block,
+            plan: &block.plan,
+            rank,
+            yielder,
+            spin: RefCell::default(),
+        };
+        // SAFETY: `Plan::new` refuses any block but the entry's own, if it fixes one.
+        unsafe { (block.plan.entry.0.emulate)(&thread) };
+        block.threads.borrow_mut().exit();
+        thread.open_meetings();
+        next = block.threads.borrow_mut().pick_unstarted();
+    }
+}
+
+impl Thread<'_> {
+    #[cold]
+    fn fail(&self, report: Box<Report>) -> ! {
+        self.yielder.suspend(Suspend::Fail(report));
+        unreachable!("a failed thread is never resumed")
+    }
+
+    /// Lets through whoever was waiting only for this thread.
+    #[inline]
+    fn open_meetings(&self) {
+        let mut threads = self.block.threads.borrow_mut();
+        if threads.warp_is_full() {
+            threads.open_warp();
+        }
+        if threads.barrier_is_full() {
+            threads.open_barrier();
+        }
+    }
+
+    /// Notes an operation, and gives way if the thread is spinning or has had its turn.
+    #[inline]
+    fn pace(&self, site: Site, address: u64, value: u64, suspicion: Suspicion) {
+        let place = address ^ (ptr::from_ref(site).addr() as u64).rotate_left(24);
+        let operation = place
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .wrapping_add(value);
+        let pace = self.spin.borrow_mut().observe(operation);
+        match pace {
+            Pace::Continue => {}
+            Pace::Worked => {
+                self.block.threads.borrow_mut().activity.progressed = true;
+                self.give_way(State::Runnable);
+            }
+            Pace::Spun => self.spun(site, suspicion),
+        }
+    }
+
+    fn spun(&self, site: Site, suspicion: Suspicion) {
+        self.block.threads.borrow_mut().activity.spins += suspicion as u64;
+        self.give_way(State::Spinning(site));
+    }
+
+    fn give_way(&self, state: State) {
+        self.block.threads.borrow_mut().give_way(state);
+        self.yielder.suspend(Suspend::Wait);
+    }
+
+    #[inline]
+    fn global(&self, address: u64) -> (&Memory, usize) {
+        let (buffer, offset) = Plan::locate(address);
+        (&self.plan.buffers[buffer].memory, offset)
+    }
+
+    fn atomic(&self, access: Access, bytes: usize, update: impl Fn(u64) -> Option<u64>) -> u64 {
+        let old = if access.space == Space::Shared {
+            let mut shared = self.block.shared.borrow_mut();
+            let word = &mut shared[access.address as usize..][..bytes];
+            let old = word_of(word);
+            if let Some(new) = update(old) {
+                copy(word, &new.to_le_bytes()[..bytes]);
+            }
+            old
+        } else {
+            let (memory, offset) = self.global(access.address);
+            memory.update(offset, bytes, update)
+        };
+        self.pace(access.site, access.address, old, Suspicion::Poll);
+        old
+    }
+}
+
+impl Machine for Thread<'_> {
+    fn thread_idx(&self) -> Dim3 {
+        self.plan.thread_positions[self.rank]
+    }
+
+    fn block_idx(&self) -> Dim3 {
+        self.block.position
+    }
+
+    fn block_dim(&self) -> Dim3 {
+        self.plan.shape.block
+    }
+
+    fn grid_dim(&self) -> Dim3 {
+        self.plan.shape.grid
+    }
+
+    fn argument(&self, index: usize) -> &[u8] {
+        &self.plan.arguments[index]
+    }
+
+    fn load(&self, access: Access, into: &mut [u8]) {
+        let (start, len) = (access.address as usize, into.len());
+        match access.space {
+            Space::Shared => copy(into, &self.block.shared.borrow()[start..][..len]),
+            Space::Constant => copy(into, &self.plan.constants[start..][..len]),
+            Space::ReadOnly | Space::Global => {
+                let (memory, offset) = self.global(access.address);
+                memory.load(offset, into);
+            }
+        }
+        let suspicion = match access.space {
+            Space::Shared | Space::Global => Suspicion::Plain,
+            Space::ReadOnly | Space::Constant => Suspicion::Low,
+        };
+        self.pace(access.site, access.address, word_of(into), suspicion);
+    }
+
+    fn store(&self, access: Access, from: &[u8]) {
+        if access.space == Space::Shared {
+            let mut shared = self.block.shared.borrow_mut();
+            copy(&mut shared[access.address as usize..][..from.len()], from);
+        } else {
+            let (memory, offset) = self.global(access.address);
+            memory.store(offset, from);
+        }
+        self.pace(access.site, access.address, word_of(from), Suspicion::Low);
+    }
+
+    fn atomic_load(&self, access: Access, bytes: usize, _: Ordering) -> u64 {
+        self.atomic(access, bytes, |_| None)
+    }
+
+    fn atomic_store(&self, access: Access, bytes: usize, _: Ordering, value: u64) {
+        self.atomic(access, bytes, |_| Some(value));
+    }
+
+    fn atomic_update(
+        &self,
+        access: Access,
+        bytes: usize,
+        _: Ordering,
+        update: &dyn Fn(u64) -> u64,
+    ) -> u64 {
+        self.atomic(access, bytes, |old| Some(update(old)))
+    }
+
+    fn fence(&self, _: Site) {
+        atomic::fence(Ordering::SeqCst);
+    }
+
+    fn sync_threads(&self, site: Site) {
+        self.pace(site, 0, 0, Suspicion::Low);
+        self.block.threads.borrow_mut().arrive_at_barrier(site);
+        self.open_meetings();
+        self.yielder.suspend(Suspend::Wait);
+    }
+
+    fn meet_warp(&self, op: WarpOp, value: u64, site: Site) -> [u64; 32] {
+        self.pace(site, 0, value, Suspicion::Low);
+        self.block
+            .threads
+            .borrow_mut()
+            .arrive_at_warp(op, value, site);
+        self.open_meetings();
+        self.yielder.suspend(Suspend::Wait);
+        self.block.threads.borrow().exchanged()
+    }
+
+    fn pause(&self, site: Site) {
+        self.spin.borrow_mut().paused();
+        self.spun(site, Suspicion::Poll);
+    }
+
+    fn out_of_bounds(&self, view: Access, index: usize, len: usize) -> ! {
+        let array = self.plan.array_at(view.space, view.address);
+        let whole = array.filter(|array| array.address == view.address && array.len == len);
+        let name = match (whole, array) {
+            (Some(array), _) => format!("`{}`", array.param.name),
+            (None, Some(array)) => format!("a view of `{}`", array.param.name),
+            (None, None) => "a view".to_owned(),
+        };
+        let summary = format!("index {index} is outside {name}, whose length is {len}");
+        let action = format!("uses index {index} here");
+        self.fail(
+            Report::new(Problem::OutOfBounds, summary)
+                .about(array.map(|array| (array.param.name, index)))
+                .label(self.block.who(self.rank), Some(view.site), action),
+        )
+    }
+
+    fn print(&self, line: fmt::Arguments<'_>) {
+        println!("{line}");
+    }
+}
+
+/// Copies, without a call for the usual sizes.
+#[inline]
+fn copy(into: &mut [u8], from: &[u8]) {
+    match from.len() {
+        4 => into[..4].copy_from_slice(&from[..4]),
+        8 => into[..8].copy_from_slice(&from[..8]),
+        16 => into[..16].copy_from_slice(&from[..16]),
+        _ => into.copy_from_slice(from),
+    }
+}

@@ -1,0 +1,255 @@
+//! Spreads a launch's blocks over CPU threads, and notices when all of them are stuck.
+
+use crate::block::{Activity, Block, State};
+use crate::fiber::{Fiber, MAX_STACKS, Reservation, Stacks, Suspend};
+use crate::plan::Plan;
+use crate::thread::run_threads;
+use crate::{Options, Problem, Report, panics};
+use std::rc::Rc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{Arc, LazyLock, OnceLock};
+use std::thread;
+
+/// Another CPU thread is worth starting for this many emulated ones.
+const THREADS_PER_WORKER: usize = 1024;
+/// While the live blocks only wait, more are started, up to this many threads.
+const MAX_RESIDENT_THREADS: usize = 8192;
+/// The weighted spins without progress after which another block is started.
+const SPINS_BEFORE_ANOTHER_BLOCK: u64 = 1 << 18;
+/// The weighted spins, and the rounds, without progress that count as a deadlock.
+const DEADLOCK_SPINS: u64 = 1 << 27;
+const DEADLOCK_ROUNDS: u64 = 1024;
+
+/// What the workers of a launch share.
+struct Team {
+    plan: Arc<Plan>,
+    started_blocks: AtomicUsize,
+    /// Goes up whenever any worker gets somewhere.
+    progress: AtomicU64,
+    /// For each worker, the `progress` at which it gave up, or `IDLE`, or 0.
+    stuck_at: Vec<AtomicU64>,
+    failure: OnceLock<Box<Report>>,
+}
+
+const IDLE: u64 = u64::MAX;
+
+pub(crate) fn run(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    let (blocks, threads) = (plan.shape.grid.volume(), plan.block_threads());
+    let workers = if options.threads == 0 {
+        *CORES
+    } else {
+        options.threads
+    }
+    .min(blocks)
+    .min(blocks.saturating_mul(threads).div_ceil(THREADS_PER_WORKER))
+    .min(MAX_STACKS / threads);
+    // Nothing records which bytes an unchecked launch writes.
+    for buffer in plan.buffers.iter().filter(|buffer| buffer.writable) {
+        buffer.memory.mark_written(buffer.offset, buffer.bytes);
+    }
+
+    panics::install_hook();
+    let _stacks = Reservation::wait_for(workers * threads);
+    let team = Team {
+        plan: Arc::new(plan),
+        started_blocks: AtomicUsize::new(0),
+        progress: AtomicU64::new(1),
+        stuck_at: (0..workers).map(|_| AtomicU64::new(IDLE)).collect(),
+        failure: OnceLock::new(),
+    };
+    thread::scope(|scope| {
+        let team = &team;
+        for index in 1..workers {
+            // If the system refuses a thread, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, move || Worker::run(team, index));
+        }
+        Worker::run(team, 0);
+    });
+    team.failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// A block, and the fibers of its suspended threads.
+struct Resident {
+    block: Rc<Block>,
+    fibers: Vec<Option<Fiber>>,
+}
+
+impl Resident {
+    /// Runs the block's threads until the round ends.
+    fn run_round(&mut self, stacks: &mut Stacks) -> Result<Activity, Box<Report>> {
+        let Self { block, fibers } = self;
+        if !block.threads.borrow_mut().start_round() {
+            return Err(block.stuck());
+        }
+        let pick = || block.threads.borrow_mut().pick();
+        while let Some(rank) = pick() {
+            let mut fiber = match fibers.get_mut(rank).and_then(Option::take) {
+                Some(fiber) => fiber,
+                None => {
+                    let block = Rc::clone(block);
+                    Fiber::new(stacks, move |yielder| run_threads(&block, rank, yielder))?
+                }
+            };
+            let outcome = panics::catch(|| fiber.resume());
+            // The fiber may have gone on to other threads.
+            let rank = block.threads.borrow().current;
+            if let Ok(Some(Suspend::Wait)) = outcome {
+                if fibers.is_empty() {
+                    fibers.resize_with(block.plan.block_threads(), || None);
+                }
+                fibers[rank] = Some(fiber);
+                continue;
+            }
+            fiber.retire(stacks);
+            match outcome {
+                Ok(Some(Suspend::Fail(report))) => return Err(report),
+                Ok(_) => {}
+                Err(panic) => {
+                    let report = Report::new(Problem::Panic, panic.message);
+                    return Err(report.label(block.who(rank), panic.source, "panics here"));
+                }
+            }
+        }
+        Ok(std::mem::take(&mut block.threads.borrow_mut().activity))
+    }
+}
+
+/// How long a worker has seen no progress anywhere.
+#[derive(Default)]
+struct Stall {
+    progress: u64,
+    spins: u64,
+    rounds: u64,
+}
+
+struct Worker<'a> {
+    team: &'a Team,
+    index: usize,
+    residents: Vec<Resident>,
+    stacks: Stacks,
+    stall: Stall,
+}
+
+impl<'a> Worker<'a> {
+    fn run(team: &'a Team, index: usize) {
+        let mut worker = Self {
+            team,
+            index,
+            residents: Vec::new(),
+            stacks: Stacks::default(),
+            stall: Stall::default(),
+        };
+        team.stuck_at[index].store(0, SeqCst);
+        if let Err(report) = worker.run_blocks() {
+            team.failure.get_or_init(|| report);
+        }
+        team.stuck_at[index].store(IDLE, SeqCst);
+        let suspended = worker
+            .residents
+            .into_iter()
+            .flat_map(|resident| resident.fibers);
+        suspended
+            .flatten()
+            .for_each(|fiber| fiber.retire(&mut worker.stacks));
+    }
+
+    fn run_blocks(&mut self) -> Result<(), Box<Report>> {
+        while self.team.failure.get().is_none()
+            && (!self.residents.is_empty() || self.start_block())
+        {
+            let mut total = Activity::default();
+            for resident in &mut self.residents {
+                let activity = resident.run_round(&mut self.stacks)?;
+                total.progressed |= activity.progressed;
+                total.spins += activity.spins;
+            }
+            self.residents
+                .retain(|resident| !resident.block.threads.borrow().finished());
+            self.watch(total)?;
+        }
+        Ok(())
+    }
+
+    /// Starts the next block, if there is one.
+    fn start_block(&mut self) -> bool {
+        let plan = &self.team.plan;
+        let take = |started| (started < plan.shape.grid.volume()).then_some(started + 1);
+        let Ok(number) = self
+            .team
+            .started_blocks
+            .fetch_update(Relaxed, Relaxed, take)
+        else {
+            return false;
+        };
+        self.residents.push(Resident {
+            block: Rc::new(Block::new(Arc::clone(plan), number)),
+            fibers: Vec::new(),
+        });
+        true
+    }
+
+    /// Acts on a round's activity: makes room for what the threads wait for, or gives up.
+    fn watch(&mut self, activity: Activity) -> Result<(), Box<Report>> {
+        let team = self.team;
+        if activity.progressed {
+            team.progress.fetch_add(1, SeqCst);
+        }
+        let progress = team.progress.load(SeqCst);
+        if progress != self.stall.progress {
+            self.stall = Stall {
+                progress,
+                ..Stall::default()
+            };
+        }
+        if activity.progressed || activity.spins == 0 {
+            return Ok(());
+        }
+        self.stall.spins += activity.spins;
+        self.stall.rounds += 1;
+
+        let workers = team.stuck_at.len();
+        let resident_threads = workers * self.residents.len() * team.plan.block_threads();
+        if self.stall.spins >= SPINS_BEFORE_ANOTHER_BLOCK
+            && resident_threads < MAX_RESIDENT_THREADS
+            && self.start_block()
+        {
+            team.progress.fetch_add(1, SeqCst);
+        } else if self.stall.spins >= DEADLOCK_SPINS && self.stall.rounds >= DEADLOCK_ROUNDS {
+            team.stuck_at[self.index].store(progress, SeqCst);
+            let gave_up = |at: &AtomicU64| [progress, IDLE].contains(&at.load(SeqCst));
+            if team.stuck_at.iter().all(gave_up) && team.progress.load(SeqCst) == progress {
+                return Err(self.deadlock());
+            }
+        }
+        if workers > 1 && self.stall.rounds.is_multiple_of(16) {
+            thread::yield_now();
+        }
+        Ok(())
+    }
+
+    fn deadlock(&self) -> Box<Report> {
+        let unstarted = self.team.plan.shape.grid.volume() - self.team.started_blocks.load(Relaxed);
+        let mut summary = "every thread waits, and nothing that they read changes".to_owned();
+        let mut help = "some thread must write the value that this loop waits for";
+        if unstarted > 0 {
+            summary += &format!("; {unstarted} blocks have no room to start");
+            help = "a block may wait only for blocks that have already started";
+        }
+        let mut waits: Vec<(&Block, usize, State)> = Vec::new();
+        for Resident { block, .. } in &self.residents {
+            for (rank, &state) in block.threads.borrow().states.iter().enumerate() {
+                let waiting = !matches!(state, State::Unstarted | State::Runnable | State::Exited);
+                if waiting && waits.iter().all(|wait| wait.2 != state) {
+                    waits.push((block, rank, state));
+                }
+            }
+        }
+        waits.sort_by_key(|wait| !matches!(wait.2, State::Spinning(_)));
+        let report = Report::new(Problem::Deadlock, summary).help(help);
+        let label = |report, (block, rank, state)| Block::label(block, report, rank, state);
+        waits.into_iter().take(4).fold(report, label)
+    }
+}
