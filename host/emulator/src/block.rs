@@ -1,7 +1,9 @@
 //! One live block: its shared memory, its barriers, and which of its threads can run.
 
+use crate::Report;
+use crate::check::{Checker, meetings};
 use crate::plan::{Plan, position};
-use crate::{Problem, Report};
+use fastrand::Rng;
 use kernels_gpu::machine::{Site, WarpOp};
 use kernels_gpu::{Dim3, WARP_SIZE};
 use std::cell::RefCell;
@@ -17,15 +19,19 @@ pub(crate) struct Block {
     pub position: Dim3,
     pub shared: RefCell<Vec<u8>>,
     pub threads: RefCell<Threads>,
+    pub checker: Option<RefCell<Checker>>,
 }
 
 impl Block {
-    pub fn new(plan: Arc<Plan>, number: usize) -> Self {
+    /// A checked block also gets the source of its random choices.
+    pub fn new(plan: Arc<Plan>, number: usize, checks: Option<(Checker, Rng)>) -> Self {
+        let (checker, random) = checks.unzip();
         Self {
             number,
             position: position(number, plan.shape.grid),
             shared: RefCell::new(vec![UNWRITTEN; plan.shared_bytes]),
-            threads: RefCell::new(Threads::new(plan.block_threads())),
+            threads: RefCell::new(Threads::new(plan.block_threads(), random)),
+            checker: checker.map(RefCell::new),
             plan,
         }
     }
@@ -34,25 +40,35 @@ impl Block {
         self.plan.who(self.number, rank)
     }
 
+    /// Lets through whoever was waiting only for the running thread, which has arrived or exited.
+    #[inline]
+    pub fn open_meetings(&self) -> Result<(), Box<Report>> {
+        let threads = &mut *self.threads.borrow_mut();
+        if threads.warp_is_full() {
+            let warp = threads.current / WARP_SIZE;
+            if let Some(checker) = &self.checker
+                && meetings::warp(self, &threads.states, warp)? == WarpOp::Sync
+            {
+                checker.borrow_mut().warp_barrier(warp);
+            }
+            threads.open_warp();
+        }
+        if threads.barrier_is_full() {
+            if let Some(checker) = &self.checker {
+                meetings::barrier(self, &threads.states)?;
+                checker.borrow_mut().barrier();
+            }
+            threads.open_barrier();
+        }
+        Ok(())
+    }
+
     /// Explains why a block that has not finished has no thread that can run.
     pub fn stuck(&self) -> Box<Report> {
         let states = &self.threads.borrow().states;
         let in_warp = |state: &State| matches!(state, State::AtWarp(..));
-        let rank = states.iter().position(in_warp).unwrap_or_default();
-        let lanes = (rank / WARP_SIZE * WARP_SIZE..states.len()).take(WARP_SIZE);
-        let absent = lanes.clone().find(|&lane| states[lane] != states[rank]);
-        let present = lanes
-            .clone()
-            .filter(|&lane| states[lane] == states[rank])
-            .count();
-        let (warp, lanes) = (rank / WARP_SIZE, lanes.len());
-        let summary = format!("only {present} of the {lanes} lanes of warp {warp} make this call");
-        let report = Report::new(Problem::MissingLane, summary)
-            .help("every lane of a warp must make each shuffle, vote and `sync` together");
-        let ranks = [Some(rank), absent].into_iter().flatten();
-        ranks.fold(report, |report, rank| {
-            self.label(report, rank, states[rank])
-        })
+        let warp = states.iter().position(in_warp).unwrap_or(0) / WARP_SIZE;
+        meetings::warp(self, states, warp).expect_err("the other lanes wait at a barrier")
     }
 
     /// Adds to a report what a thread is doing.
@@ -95,7 +111,7 @@ struct Warp {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Activity {
     pub progressed: bool,
-    /// Repeated laps, weighted by how surely each shows a wait.
+    /// The weight of the laps that threads repeated.
     pub spins: u64,
 }
 
@@ -106,16 +122,18 @@ pub(crate) struct Threads {
     pub current: usize,
     pub activity: Activity,
     /// Those still to run in this round, last first.
-    pub ready: Vec<u16>,
+    ready: Vec<u16>,
     /// Those that run in the next round.
     next: Vec<u16>,
     alive: usize,
     at_barrier: Vec<u16>,
     warps: Vec<Warp>,
+    /// Without it, threads run in order.
+    random: Option<Rng>,
 }
 
 impl Threads {
-    fn new(count: usize) -> Self {
+    fn new(count: usize, random: Option<Rng>) -> Self {
         let warp = |first: usize| Warp {
             alive: u32::MAX >> (WARP_SIZE - (count - first).min(WARP_SIZE)),
             ..Warp::default()
@@ -129,6 +147,7 @@ impl Threads {
             alive: count,
             at_barrier: Vec::new(),
             warps: (0..count).step_by(WARP_SIZE).map(warp).collect(),
+            random,
         }
     }
 
@@ -139,7 +158,19 @@ impl Threads {
     /// Starts a round, and returns whether any thread is in it.
     pub fn start_round(&mut self) -> bool {
         self.ready.extend(self.next.drain(..).rev());
+        self.shuffle_ready(0);
         !self.ready.is_empty()
+    }
+
+    fn shuffle_ready(&mut self, start: usize) {
+        if let Some(random) = &mut self.random {
+            random.shuffle(&mut self.ready[start..]);
+        }
+    }
+
+    /// Tosses a coin, if the order is random.
+    pub fn should_give_way(&mut self) -> bool {
+        self.random.as_mut().is_some_and(Rng::bool)
     }
 
     /// Picks the next thread of this round.
@@ -195,18 +226,18 @@ impl Threads {
 
     /// Whether a barrier has all the threads that have not exited.
     #[inline]
-    pub fn barrier_is_full(&self) -> bool {
+    fn barrier_is_full(&self) -> bool {
         self.alive > 0 && self.at_barrier.len() == self.alive
     }
 
     /// Whether the running thread's warp has all the lanes that have not exited.
     #[inline]
-    pub fn warp_is_full(&self) -> bool {
+    fn warp_is_full(&self) -> bool {
         let warp = &self.warps[self.current / WARP_SIZE];
         warp.waiting != 0 && warp.waiting == warp.alive
     }
 
-    pub fn open_barrier(&mut self) {
+    fn open_barrier(&mut self) {
         for rank in self.at_barrier.drain(..) {
             self.states[usize::from(rank)] = State::Runnable;
             self.next.push(rank);
@@ -214,16 +245,17 @@ impl Threads {
     }
 
     /// Lets the running thread's warp go on in this round, while its stacks are still in cache.
-    pub fn open_warp(&mut self) {
+    fn open_warp(&mut self) {
         let index = self.current / WARP_SIZE;
         let warp = &mut self.warps[index];
         warp.exchanged = warp.offered;
-        let waiting = std::mem::take(&mut warp.waiting);
+        let (waiting, start) = (std::mem::take(&mut warp.waiting), self.ready.len());
         for lane in (0..WARP_SIZE).rev().filter(|lane| waiting >> lane & 1 == 1) {
             let rank = index * WARP_SIZE + lane;
             self.states[rank] = State::Runnable;
             self.ready.push(rank as u16);
         }
+        self.shuffle_ready(start);
     }
 
     #[inline]

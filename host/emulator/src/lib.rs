@@ -4,12 +4,15 @@
 //! The other items serve `host` alone, and may change.
 
 mod block;
+mod check;
 mod fiber;
 mod memory;
 mod options;
 mod panics;
 mod plan;
 mod report;
+mod resident;
+mod schedule;
 mod spin;
 mod thread;
 mod worker;

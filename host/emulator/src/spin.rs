@@ -9,13 +9,34 @@ const SLICE: u32 = 256;
 /// The longest lap that is noticed.
 const MAX_LAP: u32 = 1 << 14;
 
+/// What an operation can learn from other threads.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Sight {
+    #[default]
+    Nothing,
+    PlainRead,
+    Atomic,
+}
+
+impl Sight {
+    /// How much a repeated lap of `len` operations counts towards a deadlock. One with no atomics
+    /// counts for little, since it may be a long computation on the same few values.
+    pub fn weight(self, len: u32) -> u64 {
+        match self {
+            Self::Nothing => 1,
+            Self::PlainRead => 8,
+            Self::Atomic => 64 * u64::from(len),
+        }
+    }
+}
+
 pub(crate) enum Pace {
     /// Nothing to note.
     Continue,
     /// The thread has done a slice of new work.
     Worked,
-    /// The thread has repeated a lap.
-    Spun,
+    /// The thread has repeated a lap of this weight.
+    Spun(u64),
 }
 
 #[derive(Default)]
@@ -25,6 +46,7 @@ pub(crate) struct SpinDetector {
     patience: u32,
     lap: u64,
     lap_len: u32,
+    lap_sight: Sight,
     earlier_lap: u64,
     laps: u32,
     /// Operations since the last verdict.
@@ -36,7 +58,8 @@ pub(crate) struct SpinDetector {
 impl SpinDetector {
     /// Notes one operation, given as a hash of its source line, address and value.
     #[inline]
-    pub fn observe(&mut self, operation: u64) -> Pace {
+    pub fn observe(&mut self, operation: u64, sight: Sight) -> Pace {
+        self.lap_sight = self.lap_sight.max(sight);
         self.lap = self.lap.rotate_left(5).wrapping_add(operation);
         self.lap_len += 1;
         if operation == self.anchor {
@@ -44,9 +67,10 @@ impl SpinDetector {
                 std::mem::take(&mut self.lap),
                 std::mem::take(&mut self.lap_len),
             );
+            let sight = std::mem::take(&mut self.lap_sight);
             if lap == self.earlier_lap {
                 (self.fresh, self.grace) = (0, 4 * len);
-                return Pace::Spun;
+                return Pace::Spun(sight.weight(len));
             }
             self.laps = self.laps % SLICE + 1;
             if self.laps.is_power_of_two() {

@@ -1,24 +1,16 @@
 //! One emulated thread: the machine that a kernel's operations call.
 
 use crate::block::{Block, State};
+use crate::check::{Kind, Operation};
 use crate::fiber::{Suspend, Yielder};
 use crate::memory::word_of;
 use crate::plan::Plan;
-use crate::spin::{Pace, SpinDetector};
+use crate::spin::{Pace, Sight, SpinDetector};
 use crate::{Memory, Problem, Report};
 use kernels_gpu::machine::{Access, Machine, Site, Space, WarpOp};
 use kernels_gpu::{Dim3, Ordering};
 use std::cell::RefCell;
 use std::{fmt, ptr, sync::atomic};
-
-/// How surely a repeated lap shows a wait, by the operation that ends it.
-#[derive(Clone, Copy)]
-enum Suspicion {
-    /// It cannot see another thread's write.
-    Low = 1,
-    Plain = 8,
-    Poll = 64,
-}
 
 struct Thread<'a> {
     block: &'a Block,
@@ -54,38 +46,47 @@ impl Thread<'_> {
         unreachable!("a failed thread is never resumed")
     }
 
-    /// Lets through whoever was waiting only for this thread.
     #[inline]
     fn open_meetings(&self) {
-        let mut threads = self.block.threads.borrow_mut();
-        if threads.warp_is_full() {
-            threads.open_warp();
-        }
-        if threads.barrier_is_full() {
-            threads.open_barrier();
+        self.block
+            .open_meetings()
+            .unwrap_or_else(|report| self.fail(report));
+    }
+
+    #[inline]
+    fn check(&self, kind: Kind, access: Access, bytes: usize, ordering: Ordering) {
+        if let Some(checker) = &self.block.checker {
+            let operation = Operation {
+                kind,
+                access,
+                bytes,
+                ordering,
+            };
+            let checked = checker.borrow_mut().access(self.plan, self.rank, operation);
+            checked.unwrap_or_else(|report| self.fail(report));
         }
     }
 
     /// Notes an operation, and gives way if the thread is spinning or has had its turn.
     #[inline]
-    fn pace(&self, site: Site, address: u64, value: u64, suspicion: Suspicion) {
+    fn pace(&self, site: Site, address: u64, value: u64, sight: Sight) {
         let place = address ^ (ptr::from_ref(site).addr() as u64).rotate_left(24);
         let operation = place
             .wrapping_mul(0x9e37_79b9_7f4a_7c15)
             .wrapping_add(value);
-        let pace = self.spin.borrow_mut().observe(operation);
+        let pace = self.spin.borrow_mut().observe(operation, sight);
         match pace {
             Pace::Continue => {}
             Pace::Worked => {
                 self.block.threads.borrow_mut().activity.progressed = true;
                 self.give_way(State::Runnable);
             }
-            Pace::Spun => self.spun(site, suspicion),
+            Pace::Spun(weight) => self.spun(site, weight),
         }
     }
 
-    fn spun(&self, site: Site, suspicion: Suspicion) {
-        self.block.threads.borrow_mut().activity.spins += suspicion as u64;
+    fn spun(&self, site: Site, weight: u64) {
+        self.block.threads.borrow_mut().activity.spins += weight;
         self.give_way(State::Spinning(site));
     }
 
@@ -100,7 +101,19 @@ impl Thread<'_> {
         (&self.plan.buffers[buffer].memory, offset)
     }
 
-    fn atomic(&self, access: Access, bytes: usize, update: impl Fn(u64) -> Option<u64>) -> u64 {
+    fn atomic(
+        &self,
+        kind: Kind,
+        access: Access,
+        bytes: usize,
+        ordering: Ordering,
+        update: impl Fn(u64) -> Option<u64>,
+    ) -> u64 {
+        // The order of atomics decides what a kernel does, so a seed varies it.
+        if self.block.threads.borrow_mut().should_give_way() {
+            self.give_way(State::Runnable);
+        }
+        self.check(kind, access, bytes, ordering);
         let old = if access.space == Space::Shared {
             let mut shared = self.block.shared.borrow_mut();
             let word = &mut shared[access.address as usize..][..bytes];
@@ -113,7 +126,7 @@ impl Thread<'_> {
             let (memory, offset) = self.global(access.address);
             memory.update(offset, bytes, update)
         };
-        self.pace(access.site, access.address, old, Suspicion::Poll);
+        self.pace(access.site, access.address, old, Sight::Atomic);
         old
     }
 }
@@ -141,6 +154,7 @@ impl Machine for Thread<'_> {
 
     fn load(&self, access: Access, into: &mut [u8]) {
         let (start, len) = (access.address as usize, into.len());
+        self.check(Kind::Read, access, len, Ordering::Relaxed);
         match access.space {
             Space::Shared => copy(into, &self.block.shared.borrow()[start..][..len]),
             Space::Constant => copy(into, &self.plan.constants[start..][..len]),
@@ -149,14 +163,15 @@ impl Machine for Thread<'_> {
                 memory.load(offset, into);
             }
         }
-        let suspicion = match access.space {
-            Space::Shared | Space::Global => Suspicion::Plain,
-            Space::ReadOnly | Space::Constant => Suspicion::Low,
+        let sight = match access.space {
+            Space::Shared | Space::Global => Sight::PlainRead,
+            Space::ReadOnly | Space::Constant => Sight::Nothing,
         };
-        self.pace(access.site, access.address, word_of(into), suspicion);
+        self.pace(access.site, access.address, word_of(into), sight);
     }
 
     fn store(&self, access: Access, from: &[u8]) {
+        self.check(Kind::Write, access, from.len(), Ordering::Relaxed);
         if access.space == Space::Shared {
             let mut shared = self.block.shared.borrow_mut();
             copy(&mut shared[access.address as usize..][..from.len()], from);
@@ -164,40 +179,45 @@ impl Machine for Thread<'_> {
             let (memory, offset) = self.global(access.address);
             memory.store(offset, from);
         }
-        self.pace(access.site, access.address, word_of(from), Suspicion::Low);
+        self.pace(access.site, access.address, word_of(from), Sight::Nothing);
     }
 
-    fn atomic_load(&self, access: Access, bytes: usize, _: Ordering) -> u64 {
-        self.atomic(access, bytes, |_| None)
+    fn atomic_load(&self, access: Access, bytes: usize, order: Ordering) -> u64 {
+        self.atomic(Kind::AtomicRead, access, bytes, order, |_| None)
     }
 
-    fn atomic_store(&self, access: Access, bytes: usize, _: Ordering, value: u64) {
-        self.atomic(access, bytes, |_| Some(value));
+    fn atomic_store(&self, access: Access, bytes: usize, order: Ordering, value: u64) {
+        self.atomic(Kind::AtomicWrite, access, bytes, order, |_| Some(value));
     }
 
     fn atomic_update(
         &self,
         access: Access,
         bytes: usize,
-        _: Ordering,
+        order: Ordering,
         update: &dyn Fn(u64) -> u64,
     ) -> u64 {
-        self.atomic(access, bytes, |old| Some(update(old)))
+        self.atomic(Kind::AtomicUpdate, access, bytes, order, |old| {
+            Some(update(old))
+        })
     }
 
     fn fence(&self, _: Site) {
-        atomic::fence(Ordering::SeqCst);
+        match &self.block.checker {
+            Some(checker) => checker.borrow_mut().fence(self.rank),
+            None => atomic::fence(Ordering::SeqCst),
+        }
     }
 
     fn sync_threads(&self, site: Site) {
-        self.pace(site, 0, 0, Suspicion::Low);
+        self.pace(site, 0, 0, Sight::Nothing);
         self.block.threads.borrow_mut().arrive_at_barrier(site);
         self.open_meetings();
         self.yielder.suspend(Suspend::Wait);
     }
 
     fn meet_warp(&self, op: WarpOp, value: u64, site: Site) -> [u64; 32] {
-        self.pace(site, 0, value, Suspicion::Low);
+        self.pace(site, 0, value, Sight::Nothing);
         self.block
             .threads
             .borrow_mut()
@@ -209,7 +229,7 @@ impl Machine for Thread<'_> {
 
     fn pause(&self, site: Site) {
         self.spin.borrow_mut().paused();
-        self.spun(site, Suspicion::Poll);
+        self.spun(site, Sight::Atomic.weight(1));
     }
 
     fn out_of_bounds(&self, view: Access, index: usize, len: usize) -> ! {

@@ -1,10 +1,13 @@
 //! Spreads a launch's blocks over CPU threads, and notices when all of them are stuck.
 
 use crate::block::{Activity, Block, State};
-use crate::fiber::{Fiber, MAX_STACKS, Reservation, Stacks, Suspend};
+use crate::check::{Checker, LaunchChecker};
+use crate::fiber::{MAX_STACKS, Reservation, Stacks};
 use crate::plan::Plan;
-use crate::thread::run_threads;
+use crate::resident::Resident;
+use crate::schedule::Schedule;
 use crate::{Options, Problem, Report, panics};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -20,6 +23,8 @@ const SPINS_BEFORE_ANOTHER_BLOCK: u64 = 1 << 18;
 /// The weighted spins, and the rounds, without progress that count as a deadlock.
 const DEADLOCK_SPINS: u64 = 1 << 27;
 const DEADLOCK_ROUNDS: u64 = 1024;
+/// After this many rounds without progress, no block is held back.
+const ROUNDS_WITH_LAG: u64 = 64;
 
 /// What the workers of a launch share.
 struct Team {
@@ -34,7 +39,44 @@ struct Team {
 
 const IDLE: u64 = u64::MAX;
 
+impl Team {
+    fn new(plan: Plan, workers: usize) -> Self {
+        Self {
+            plan: Arc::new(plan),
+            started_blocks: AtomicUsize::new(0),
+            progress: AtomicU64::new(1),
+            stuck_at: (0..workers).map(|_| AtomicU64::new(IDLE)).collect(),
+            failure: OnceLock::new(),
+        }
+    }
+
+    fn result(self) -> Result<(), Box<Report>> {
+        self.failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
 pub(crate) fn run(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
+    panics::install_hook();
+    match options.checks {
+        true => run_checked(plan, options.seed),
+        false => run_unchecked(plan, options),
+    }
+}
+
+fn run_checked(plan: Plan, seed: u64) -> Result<(), Box<Report>> {
+    let checker = Rc::new(RefCell::new(LaunchChecker::new(&plan)?));
+    let schedule = Schedule::new(seed, plan.shape.grid.volume(), plan.block_threads());
+    let _stacks = Reservation::wait_for(schedule.live_blocks * plan.block_threads());
+    let team = Team::new(plan, 1);
+    let checks = Checks {
+        checker: Rc::clone(&checker),
+        schedule,
+    };
+    Worker::run(&team, 0, Some(checks));
+    checker.borrow_mut().verdict(team.result())
+}
+
+fn run_unchecked(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     let (blocks, threads) = (plan.shape.grid.volume(), plan.block_threads());
@@ -51,70 +93,24 @@ pub(crate) fn run(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
         buffer.memory.mark_written(buffer.offset, buffer.bytes);
     }
 
-    panics::install_hook();
     let _stacks = Reservation::wait_for(workers * threads);
-    let team = Team {
-        plan: Arc::new(plan),
-        started_blocks: AtomicUsize::new(0),
-        progress: AtomicU64::new(1),
-        stuck_at: (0..workers).map(|_| AtomicU64::new(IDLE)).collect(),
-        failure: OnceLock::new(),
-    };
+    let team = Team::new(plan, workers);
     thread::scope(|scope| {
         let team = &team;
         for index in 1..workers {
             // If the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || Worker::run(team, index));
+            let _ =
+                thread::Builder::new().spawn_scoped(scope, move || Worker::run(team, index, None));
         }
-        Worker::run(team, 0);
+        Worker::run(team, 0, None);
     });
-    team.failure.into_inner().map_or(Ok(()), Err)
+    team.result()
 }
 
-/// A block, and the fibers of its suspended threads.
-struct Resident {
-    block: Rc<Block>,
-    fibers: Vec<Option<Fiber>>,
-}
-
-impl Resident {
-    /// Runs the block's threads until the round ends.
-    fn run_round(&mut self, stacks: &mut Stacks) -> Result<Activity, Box<Report>> {
-        let Self { block, fibers } = self;
-        if !block.threads.borrow_mut().start_round() {
-            return Err(block.stuck());
-        }
-        let pick = || block.threads.borrow_mut().pick();
-        while let Some(rank) = pick() {
-            let mut fiber = match fibers.get_mut(rank).and_then(Option::take) {
-                Some(fiber) => fiber,
-                None => {
-                    let block = Rc::clone(block);
-                    Fiber::new(stacks, move |yielder| run_threads(&block, rank, yielder))?
-                }
-            };
-            let outcome = panics::catch(|| fiber.resume());
-            // The fiber may have gone on to other threads.
-            let rank = block.threads.borrow().current;
-            if let Ok(Some(Suspend::Wait)) = outcome {
-                if fibers.is_empty() {
-                    fibers.resize_with(block.plan.block_threads(), || None);
-                }
-                fibers[rank] = Some(fiber);
-                continue;
-            }
-            fiber.retire(stacks);
-            match outcome {
-                Ok(Some(Suspend::Fail(report))) => return Err(report),
-                Ok(_) => {}
-                Err(panic) => {
-                    let report = Report::new(Problem::Panic, panic.message);
-                    return Err(report.label(block.who(rank), panic.source, "panics here"));
-                }
-            }
-        }
-        Ok(std::mem::take(&mut block.threads.borrow_mut().activity))
-    }
+/// What the one worker of a checked launch has besides.
+struct Checks {
+    checker: Rc<RefCell<LaunchChecker>>,
+    schedule: Schedule,
 }
 
 /// How long a worker has seen no progress anywhere.
@@ -131,62 +127,88 @@ struct Worker<'a> {
     residents: Vec<Resident>,
     stacks: Stacks,
     stall: Stall,
+    checks: Option<Checks>,
 }
 
 impl<'a> Worker<'a> {
-    fn run(team: &'a Team, index: usize) {
+    fn run(team: &'a Team, index: usize, checks: Option<Checks>) {
         let mut worker = Self {
             team,
             index,
             residents: Vec::new(),
             stacks: Stacks::default(),
             stall: Stall::default(),
+            checks,
         };
         team.stuck_at[index].store(0, SeqCst);
         if let Err(report) = worker.run_blocks() {
             team.failure.get_or_init(|| report);
         }
         team.stuck_at[index].store(IDLE, SeqCst);
-        let suspended = worker
-            .residents
-            .into_iter()
-            .flat_map(|resident| resident.fibers);
-        suspended
-            .flatten()
-            .for_each(|fiber| fiber.retire(&mut worker.stacks));
+        for resident in worker.residents {
+            resident.abandon(&mut worker.stacks);
+        }
     }
 
     fn run_blocks(&mut self) -> Result<(), Box<Report>> {
-        while self.team.failure.get().is_none()
-            && (!self.residents.is_empty() || self.start_block())
-        {
-            let mut total = Activity::default();
-            for resident in &mut self.residents {
-                let activity = resident.run_round(&mut self.stacks)?;
-                total.progressed |= activity.progressed;
-                total.spins += activity.spins;
+        let live_blocks = self
+            .checks
+            .as_ref()
+            .map_or(1, |checks| checks.schedule.live_blocks);
+        while self.team.failure.get().is_none() {
+            while self.residents.len() < live_blocks && self.start_block() {}
+            if self.residents.is_empty() {
+                break;
             }
-            self.residents
-                .retain(|resident| !resident.block.threads.borrow().finished());
-            self.watch(total)?;
+            let activity = self.run_round()?;
+            self.watch(activity)?;
         }
         Ok(())
+    }
+
+    /// Gives the live blocks a round each, and lets go of those that finish.
+    fn run_round(&mut self) -> Result<Activity, Box<Report>> {
+        let mut total = Activity::default();
+        for resident in &mut self.residents {
+            if let Some(checks) = &mut self.checks
+                && self.stall.rounds < ROUNDS_WITH_LAG
+                && !checks.schedule.runs(resident.lag)
+            {
+                continue;
+            }
+            let activity = resident.run_round(&mut self.stacks)?;
+            total.progressed |= activity.progressed;
+            total.spins += activity.spins;
+        }
+        self.residents.retain(|Resident { block, .. }| {
+            let finished = block.threads.borrow().finished();
+            if finished && let Some(checker) = &block.checker {
+                checker.borrow().end_block(block.number);
+            }
+            !finished
+        });
+        Ok(total)
     }
 
     /// Starts the next block, if there is one.
     fn start_block(&mut self) -> bool {
         let plan = &self.team.plan;
         let take = |started| (started < plan.shape.grid.volume()).then_some(started + 1);
-        let Ok(number) = self
+        let Ok(started) = self
             .team
             .started_blocks
             .fetch_update(Relaxed, Relaxed, take)
         else {
             return false;
         };
-        self.residents.push(Resident {
-            block: Rc::new(Block::new(Arc::clone(plan), number)),
-            fibers: Vec::new(),
+        let plan = Arc::clone(plan);
+        self.residents.push(match &mut self.checks {
+            None => Resident::new(Block::new(plan, started, None), 1),
+            Some(Checks { checker, schedule }) => {
+                let number = schedule.next_block(started);
+                let checks = (Checker::new(Rc::clone(checker), number), schedule.fork());
+                Resident::new(Block::new(plan, number, Some(checks)), schedule.lag())
+            }
         });
         true
     }
