@@ -117,6 +117,25 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
         unsafe { self.core.load(M::SPACE, self.checked(index)) }
     }
 
+    /// Reads element `index`, or returns `fill` if that is past the end.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get_or(self, index: usize, fill: T) -> T {
+        if index < self.len {
+            self.get(index)
+        } else {
+            fill
+        }
+    }
+
+    /// Asks the L2 cache to fetch the line of element `index` in global memory, if there is one.
+    #[inline(always)]
+    pub(crate) fn prefetch(self, index: usize) {
+        if index < self.len {
+            self.core.prefetch(self.offset(index));
+        }
+    }
+
     /// The `len` elements from `start` on. With a constant `len`, this one check lets the compiler
     /// drop the checks on a whole tile.
     #[inline(always)]

@@ -45,6 +45,8 @@ impl Core<'_> {
         0
     }
 
+    pub(crate) fn prefetch(self, _address: u64) {}
+
     pub(crate) fn address_of(self, _: Space, _: u64) -> u64 {
         panic!("from_raw_parts works only on a GPU")
     }

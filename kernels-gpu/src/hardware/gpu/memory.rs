@@ -66,6 +66,12 @@ impl Core<'_> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn prefetch(self, address: u64) {
+        // SAFETY: a hint, which cannot fault.
+        unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(nostack, nomem)) }
+    }
+
     /// Turns a generic pointer into an address in `space`.
     #[inline(always)]
     pub(crate) fn address_of(self, space: Space, pointer: u64) -> u64 {

@@ -1,0 +1,126 @@
+//! Finds the driver and its GPUs.
+
+use super::Gpu;
+use super::context::{Context, Restore};
+use super::failure::{Explain, last_failure};
+use crate::{DeviceInfo, Dim3, Error, Result};
+use cust::context::CurrentContext;
+use cust::device::{Device, DeviceAttribute as Attribute};
+use cust::error::CudaError;
+use cust::sys::{self, CUcontext, CUdevice_attribute};
+
+/// The oldest driver that loads PTX 7.0.
+const OLDEST_DRIVER: (u32, u32) = (11, 0);
+/// Turing, the `sm_75` that the PTX is built for.
+const OLDEST_GPU: (u32, u32) = (7, 5);
+
+pub fn list() -> Result<Vec<DeviceInfo>> {
+    (0..start()?)
+        .map(|ordinal| describe(find(ordinal)?))
+        .collect()
+}
+
+pub fn open(ordinal: usize) -> Result<Gpu> {
+    let count = start()?;
+    if ordinal >= count {
+        return Err(Error::NoSuchGpu { ordinal, count });
+    }
+    let device = find(ordinal)?;
+    let info = recent_enough(describe(device)?)?;
+    let _theirs = Restore::current()?;
+    let primary = cust::context::Context::new(device).or_explain("open the GPU")?;
+    // SAFETY: this reference to the primary context is never released.
+    let context = unsafe { Context::new(std::mem::ManuallyDrop::new(primary).as_raw()) };
+    Ok(Gpu::new(context, info))
+}
+
+/// # Safety
+/// `context` must be valid, and outlive the result and everything made from it.
+pub unsafe fn adopt(context: CUcontext) -> Result<Gpu> {
+    start()?;
+    if context.is_null() {
+        return Err(Error::invalid("the context is null"));
+    }
+    // SAFETY: the caller's promise.
+    let context = unsafe { Context::new(context) };
+    let _current = context.enter()?;
+    let device = CurrentContext::get_device().or_explain("find the context's GPU")?;
+    Ok(Gpu::new(context, recent_enough(describe(device)?)?))
+}
+
+/// Starts the driver, and counts its GPUs.
+fn start() -> Result<usize> {
+    host_driver::load().map_err(|cause| Error::NoDriver {
+        cause: cause.to_owned(),
+    })?;
+    let found = driver_version()?;
+    if found < OLDEST_DRIVER {
+        return Err(Error::DriverTooOld {
+            found,
+            needed: format!("{}.{}", OLDEST_DRIVER.0, OLDEST_DRIVER.1),
+        });
+    }
+    match cust::init(cust::CudaFlags::empty()) {
+        Ok(()) => Ok(Device::num_devices().or_explain("count the GPUs")? as usize),
+        Err(CudaError::NoDevice) => Ok(0),
+        Err(_) => Err(last_failure("start")),
+    }
+}
+
+fn driver_version() -> Result<(u32, u32)> {
+    let version = cust::CudaApiVersion::get().or_explain("tell its version")?;
+    Ok((version.major() as u32, version.minor() as u32))
+}
+
+fn find(ordinal: usize) -> Result<Device> {
+    Device::get_device(ordinal as u32).or_explain("find the GPU")
+}
+
+fn recent_enough(info: DeviceInfo) -> Result<DeviceInfo> {
+    match info.compute_capability {
+        Some(found) if found < OLDEST_GPU => Err(Error::GpuTooOld {
+            name: info.name,
+            found,
+        }),
+        _ => Ok(info),
+    }
+}
+
+fn describe(device: Device) -> Result<DeviceInfo> {
+    const ACTION: &str = "describe the GPU";
+    let get = |attribute| {
+        device
+            .get_attribute(attribute)
+            .map(|value| value as usize)
+            .or_explain(ACTION)
+    };
+    let mut max_shared_bytes = 0;
+    let opt_in = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+    // SAFETY: the driver writes one integer.
+    unsafe { sys::cuDeviceGetAttribute(&raw mut max_shared_bytes, opt_in, device.as_raw()) }
+        .or_explain(ACTION)?;
+    let capability = (
+        get(Attribute::ComputeCapabilityMajor)? as u32,
+        get(Attribute::ComputeCapabilityMinor)? as u32,
+    );
+    Ok(DeviceInfo {
+        name: device.name().or_explain(ACTION)?,
+        compute_capability: Some(capability),
+        driver_version: Some(driver_version()?),
+        multiprocessors: get(Attribute::MultiprocessorCount)?,
+        memory_bytes: device.total_memory().or_explain(ACTION)?,
+        l2_bytes: get(Attribute::L2CacheSize)?,
+        max_shared_bytes: max_shared_bytes as usize,
+        max_block_threads: get(Attribute::MaxThreadsPerBlock)?,
+        max_block: Dim3::new(
+            get(Attribute::MaxBlockDimX)?,
+            get(Attribute::MaxBlockDimY)?,
+            get(Attribute::MaxBlockDimZ)?,
+        ),
+        max_grid: Dim3::new(
+            get(Attribute::MaxGridDimX)?,
+            get(Attribute::MaxGridDimY)?,
+            get(Attribute::MaxGridDimZ)?,
+        ),
+    })
+}

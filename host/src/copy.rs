@@ -1,0 +1,104 @@
+//! Copies between ordinary host memory and the device, and within the device.
+
+use crate::error::same_len;
+use crate::{Buffer, Error, Pod, Result, Slice, SliceMut, Stream};
+use std::iter::once;
+
+impl Stream {
+    /// A new buffer that holds `data`. Waits for the stream.
+    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.device().alloc(data.len())?;
+        self.write(data, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// The elements of `source`. Waits for the stream.
+    pub fn download<'a, T: Pod>(&self, source: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
+        let source = source.into();
+        let mut data = zeroed_vec(source.len())?;
+        self.read(source, &mut data)?;
+        Ok(data)
+    }
+
+    /// Copies `source` to a `target` of the same length. Waits for the stream.
+    pub fn write<'a, T: Pod>(
+        &self,
+        source: &[T],
+        target: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let target = target.into().region();
+        same_len(("the source", source.len()), ("the target", target.len))?;
+        // SAFETY: the lengths agree, and the wait below ends the copy while `source` is borrowed.
+        self.submit(once(target), |queue| unsafe {
+            queue.upload(source.as_ptr().cast(), target.address, size_of_val(source))
+        })?;
+        self.synchronize()
+    }
+
+    /// Copies `source` to a `target` of the same length. Waits for the stream.
+    pub fn read<'a, T: Pod>(
+        &self,
+        source: impl Into<Slice<'a, T>>,
+        target: &mut [T],
+    ) -> Result<()> {
+        let source = source.into().region();
+        same_len(("the source", source.len), ("the target", target.len()))?;
+        // SAFETY: as in `write`, and any bytes make a valid `T`.
+        self.submit(once(source), |queue| unsafe {
+            queue.download(
+                source.address,
+                target.as_mut_ptr().cast(),
+                size_of_val(target),
+            )
+        })?;
+        self.synchronize()
+    }
+
+    /// Queues a copy from `source` to a `target` of the same length.
+    pub fn copy<'a, T: Pod>(
+        &self,
+        source: impl Into<Slice<'a, T>>,
+        target: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        let (source, target) = (source.into().region(), target.into().region());
+        same_len(("the source", source.len), ("the target", target.len))?;
+        // SAFETY: the lengths agree, and the borrows keep the two apart.
+        self.submit([source, target].into_iter(), |queue| unsafe {
+            queue.copy(source.address, target.address, source.len * size_of::<T>())
+        })
+    }
+
+    /// A new buffer of `len` zeros.
+    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = self.device().alloc(len)?;
+        self.clear(&mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// Queues setting `target` to zeros.
+    pub fn clear<'a, T: Pod>(&self, target: impl Into<SliceMut<'a, T>>) -> Result<()> {
+        self.fill_bytes(target, 0)
+    }
+
+    /// Queues setting every byte of `target` to `byte`: CUDA's `memset`.
+    pub fn fill_bytes<'a, T: Pod>(
+        &self,
+        target: impl Into<SliceMut<'a, T>>,
+        byte: u8,
+    ) -> Result<()> {
+        let target = target.into().region();
+        // SAFETY: the bytes are those of `target`.
+        self.submit(once(target), |queue| unsafe {
+            queue.fill(target.address, target.len * size_of::<T>(), byte)
+        })
+    }
+}
+
+/// Zeros in host memory, or an error in place of an abort.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
+        memory: "host",
+        needed: len as u128 * size_of::<T>() as u128,
+        free: crate::backend::host_memory().free,
+    })
+}

@@ -1,0 +1,211 @@
+//! Typed launches.
+
+use crate::allocation::Region;
+use crate::backend::{Launch, MOST_ARGUMENTS, RawArg};
+use crate::{Buffer, DeviceInfo, Error, Kernel, Pod, Result, Shape, Slice, SliceMut, Stream};
+use kernels_gpu::entry::{CONSTANT_BYTES, Entry, RawView};
+use kernels_gpu::{Constant, Dim3, In, Out, Shared};
+
+/// The argument for a `Shared<T>` parameter with no fixed length: its number of elements.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedLen(pub usize);
+
+/// An argument with its type erased. Other crates cannot name it, which seals the traits below.
+pub enum Bound<'a> {
+    Value(&'a [u8]),
+    Global(Region<'a>),
+    Shared(usize),
+    Constant(&'a [u8], usize),
+}
+
+/// What the host passes for a kernel's parameter `P`.
+///
+/// | Parameter | Argument |
+/// |---|---|
+/// | `In<T>` | `&Buffer<T>`, [`Slice`] |
+/// | `Out<T>` | `&mut Buffer<T>`, [`SliceMut`] |
+/// | `Shared<T>` | [`SharedLen`], or nothing if it has `#[shared(LEN)]` |
+/// | `Constant<T>` | `&[T]`. A launch that changes the values first waits for the device. |
+/// | a `Pod` value | the value |
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a kernel's `{P}`",
+    note = "`In<T>` takes `&Buffer<T>`, `Out<T>` takes `&mut Buffer<T>`, and a value takes its own type"
+)]
+pub trait Arg<P> {
+    #[doc(hidden)]
+    fn bind(&self) -> Bound<'_>;
+}
+
+macro_rules! arguments {
+    ($($param:ty: $argument:ty, $name:ident => $bound:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Pod> Arg<$param> for $argument {
+            #[inline]
+            fn bind(&self) -> Bound<'_> {
+                let $name = self;
+                $bound
+            }
+        }
+    )*};
+}
+
+arguments! {
+    T: T, value => Bound::Value(bytemuck::bytes_of(value));
+    In<'static, T>: &Buffer<T>, buffer => Bound::Global(buffer.as_slice().region());
+    In<'static, T>: Slice<'_, T>, slice => Bound::Global(slice.region());
+    Out<'static, T>: &mut Buffer<T>, buffer => Bound::Global(Region { writes: true, ..buffer.as_slice().region() });
+    Out<'static, T>: SliceMut<'_, T>, slice => Bound::Global(slice.region());
+    Out<'static, T>: &mut SliceMut<'_, T>, slice => Bound::Global(slice.region());
+    Shared<'static, T>: SharedLen, len => Bound::Shared(len.0);
+    Constant<'static, T>: &[T], values => Bound::Constant(bytemuck::cast_slice(values), values.len());
+}
+
+/// A tuple with an [`Arg`] for each parameter in the tuple `P`.
+#[diagnostic::on_unimplemented(
+    message = "these arguments do not match the kernel's parameters `{P}`",
+    note = "pass a tuple with one argument for each parameter after the thread, such as `(&mut buffer,)`"
+)]
+pub trait Args<P> {
+    #[doc(hidden)]
+    fn with_bound(&self, launch: &mut dyn FnMut(&[Bound]) -> Result<()>) -> Result<()>;
+}
+
+macro_rules! tuples {
+    () => {
+        tuples!(@one);
+    };
+    ($arg:ident $param:ident $($rest:ident)*) => {
+        tuples!(@one $arg $param $($rest)*);
+        tuples!($($rest)*);
+    };
+    (@one $($arg:ident $param:ident)*) => {
+        impl<$($param, $arg: Arg<$param>),*> Args<($($param,)*)> for ($($arg,)*) {
+            #[inline]
+            #[allow(non_snake_case)]
+            fn with_bound(&self, launch: &mut dyn FnMut(&[Bound]) -> Result<()>) -> Result<()> {
+                let ($($arg,)*) = self;
+                launch(&[$($arg.bind()),*])
+            }
+        }
+    };
+}
+
+tuples!(A PA B PB C PC D PD E PE F PF G PG H PH I PI J PJ K PK L PL);
+
+impl Stream {
+    /// Queues a kernel: CUDA's `kernel<<<grid, block>>>(args)`. Its first launch loads it.
+    ///
+    /// A failure inside the kernel is reported by the next call that waits for the stream.
+    ///
+    /// ```
+    /// use host::{Device, Shape, kernels_gpu::textbook::vec_add};
+    ///
+    /// let stream = Device::emulator().stream()?;
+    /// let (a, mut c) = (stream.upload(&[1, 2, 3])?, stream.zeros(3)?);
+    /// stream.launch(vec_add::kernel(), Shape::covering(3, 256), (&a, &a, &mut c))?;
+    /// assert_eq!(stream.download(&c)?, [2, 4, 6]);
+    /// # Ok::<(), host::Error>(())
+    /// ```
+    pub fn launch<P>(&self, kernel: Kernel<P>, shape: Shape, args: impl Args<P>) -> Result<()> {
+        let entry = kernel.entry().ok_or_else(|| Error::BadLaunch {
+            kernel: kernel.name(),
+            cause: "it is not compiled for these types; list them in #[kernel(T = […])]".into(),
+        })?;
+        args.with_bound(&mut |bound| self.launch_bound(entry, shape, bound))
+    }
+
+    fn launch_bound(&self, entry: &'static Entry, shape: Shape, bound: &[Bound]) -> Result<()> {
+        let mut arguments = [RawArg::Value(&[]); MOST_ARGUMENTS];
+        let (mut shared_bytes, mut constants) = (entry.shared_bytes(), Vec::new());
+        let view = |start: u64, len: usize| {
+            RawArg::View(RawView {
+                start,
+                len: len as u64,
+            })
+        };
+        for ((raw, bound), param) in arguments.iter_mut().zip(bound).zip(entry.params()) {
+            *raw = match *bound {
+                Bound::Value(bytes) => RawArg::Value(bytes),
+                Bound::Global(region) => view(region.address, region.len),
+                Bound::Shared(len) => {
+                    let start = shared_bytes
+                        .checked_next_multiple_of(16)
+                        .unwrap_or(usize::MAX);
+                    shared_bytes = start.saturating_add(len.saturating_mul(param.element_bytes));
+                    view(start as u64, len)
+                }
+                Bound::Constant(bytes, len) => {
+                    constants.resize(constants.len().next_multiple_of(16), 0);
+                    constants.extend_from_slice(bytes);
+                    view((constants.len() - bytes.len()) as u64, len)
+                }
+            };
+        }
+        let launch = Launch {
+            entry,
+            shape,
+            shared_bytes,
+            constants: &constants,
+            arguments: &arguments[..bound.len()],
+        };
+        check_limits(&launch, self.device().info()).map_err(|cause| Error::BadLaunch {
+            kernel: entry.name(),
+            cause,
+        })?;
+        let regions = bound.iter().filter_map(|bound| match bound {
+            Bound::Global(region) => Some(*region),
+            _ => None,
+        });
+        self.last_shape.set(Some(shape));
+        // SAFETY: `Args` matched the arguments to the entry's parameters, their borrows keep each
+        // written region to itself, and `submit` orders the launch against other streams.
+        self.submit(regions, |queue| unsafe { queue.launch(&launch) })
+            // An operation of several launches may have left its scratch half used.
+            .inspect_err(|_| self.release_scratch())
+    }
+}
+
+fn check_limits(launch: &Launch, device: &DeviceInfo) -> Result<(), String> {
+    let Shape { grid, block, .. } = launch.shape;
+    if block.volume() > device.max_block_threads {
+        let (threads, limit) = (block.volume(), device.max_block_threads);
+        return Err(format!(
+            "a block of {threads} threads is over the limit of {limit}"
+        ));
+    }
+    for (name, size, limit) in [
+        ("block", block, device.max_block),
+        ("grid", grid, device.max_grid),
+    ] {
+        for (axis, size, limit) in [
+            ('x', size.x, limit.x),
+            ('y', size.y, limit.y),
+            ('z', size.z, limit.z),
+        ] {
+            if !(1..=limit).contains(&size) {
+                return Err(format!(
+                    "the {name}'s {axis} is {size}, but must be from 1 to {limit}"
+                ));
+            }
+        }
+    }
+    if let Some(required) = launch
+        .entry
+        .block()
+        .filter(|&threads| block != Dim3::from(threads))
+    {
+        return Err(format!(
+            "it needs blocks of ({required}, 1, 1), not {block}"
+        ));
+    }
+    let memories = [
+        ("shared", launch.shared_bytes, device.max_shared_bytes),
+        ("constant", launch.constants.len(), CONSTANT_BYTES),
+    ];
+    match memories.into_iter().find(|(_, bytes, limit)| bytes > limit) {
+        Some((name, bytes, limit)) => Err(format!(
+            "{bytes} bytes of {name} memory are over the limit of {limit}"
+        )),
+        None => Ok(()),
+    }
+}

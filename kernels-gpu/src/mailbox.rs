@@ -1,0 +1,93 @@
+//! Passes values between the blocks of one launch, with no fence.
+//!
+//! Each 32-bit word of a value travels in a 64-bit atomic together with a tag, so a reader that
+//! sees the tag has the word. A new tag for each launch saves clearing the memory.
+
+use crate::{Ordering::Relaxed, Out, Pod, Shared, Thread, unroll};
+use core::marker::PhantomData;
+
+/// The `u64`s that one `T` takes.
+pub(crate) const fn words<T>() -> usize {
+    assert!(
+        size_of::<T>().is_multiple_of(4),
+        "a total's size must be a multiple of 4 bytes"
+    );
+    size_of::<T>() / 4
+}
+
+/// A row of mailboxes for `T`s.
+#[derive(Clone, Copy)]
+pub(crate) struct Mailboxes<'a, T> {
+    memory: Out<'a, u64>,
+    tag: u32,
+    value: PhantomData<T>,
+}
+
+impl<'a, T: Pod> Mailboxes<'a, T> {
+    /// No word of `memory` may have `tag` in its high half until it is posted.
+    #[inline(always)]
+    pub fn new(memory: Out<'a, u64>, tag: u32) -> Self {
+        Self {
+            memory,
+            tag,
+            value: PhantomData,
+        }
+    }
+
+    /// Fills mailbox `index`.
+    #[inline(always)]
+    pub fn post(self, index: usize, value: T) {
+        let slot = self.slot(index);
+        unroll!(w in 0..words::<T>() => {
+            let word: u32 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&value)[4 * w..4 * w + 4]);
+            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(word), Relaxed);
+        });
+    }
+
+    /// What is in mailbox `index`, if all of it has arrived.
+    #[inline(always)]
+    pub fn peek(self, index: usize) -> Option<T> {
+        let (slot, mut value, mut arrived) = (self.slot(index), T::zeroed(), true);
+        unroll!(w in 0..words::<T>() => {
+            let word = slot.atomic_load(w, Relaxed);
+            arrived &= (word >> 32) as u32 == self.tag;
+            bytemuck::bytes_of_mut(&mut value)[4 * w..4 * w + 4].copy_from_slice(&(word as u32).to_ne_bytes());
+        });
+        arrived.then_some(value)
+    }
+
+    /// Sets mailbox `index` back to zero.
+    #[inline(always)]
+    pub fn empty(self, index: usize) {
+        let slot = self.slot(index);
+        unroll!(w in 0..words::<T>() => { slot.atomic_store(w, 0, Relaxed) });
+    }
+
+    #[inline(always)]
+    fn slot(self, index: usize) -> Out<'a, u64> {
+        self.memory.slice(index * words::<T>(), words::<T>())
+    }
+}
+
+/// Numbers `blocks` blocks in the order in which they start, so a block that waits only for lower
+/// numbers never waits for one that has not started. Call it from one thread of each block.
+///
+/// `counter[0]` must be zero, and is left zero.
+#[inline(always)]
+pub(crate) fn take_ticket(counter: Out<u64>, blocks: usize) -> usize {
+    let ticket = counter.atomic_add(0, 1, Relaxed) as usize;
+    if ticket + 1 == blocks {
+        counter.atomic_store(0, 0, Relaxed);
+    }
+    ticket
+}
+
+/// [`take_ticket`] for a whole block of a one-dimensional grid, passed on through `shared[0]`.
+#[inline(always)]
+pub(crate) fn take_block_ticket(thread: &Thread, counter: Out<u64>, shared: Shared<u32>) -> usize {
+    if thread.thread_idx().x == 0 {
+        shared.set(0, take_ticket(counter, thread.grid_dim().x) as u32);
+    }
+    thread.sync_threads();
+    shared.get(0) as usize
+}

@@ -1,0 +1,6 @@
+//! Kernels that only the test suite launches.
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod blocks;
+pub mod faults;
