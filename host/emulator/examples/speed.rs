@@ -35,7 +35,7 @@ fn main() {
     println!("| Kernel | Threads | Checked, M threads/s | Unchecked, M threads/s |");
     println!("|---|---|---|---|");
     for entry in kernels.into_iter().flatten() {
-        for log2 in [16, 19, 22] {
+        for log2 in [16, 18, 20] {
             let [checked, unchecked] =
                 [true, false].map(|checks| rate(entry, 1 << log2, checks) / 1e6);
             println!(

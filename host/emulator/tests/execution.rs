@@ -122,7 +122,7 @@ fn a_long_loop_over_one_element_is_no_deadlock() {
 
 #[kernel]
 fn leave_early(thread: &Thread, count: Out<u32>) {
-    if thread.thread_idx().x % 3 == 0 {
+    if thread.thread_idx().x.is_multiple_of(3) {
         thread.sync_threads();
         count.atomic_add(0, 1, Relaxed);
     }
