@@ -1,0 +1,34 @@
+// The peer's life, and copies from and to pageable memory.
+#include "peer.h"
+
+EXPORT peer_create(cudaStream_t stream, Peer **peer) {
+    *peer = new Peer;
+    (*peer)->stream = stream;
+    return nullptr;
+}
+
+EXPORT peer_destroy(Peer *peer) {
+    const cudaError_t finished = cudaStreamSynchronize(peer->stream);
+    if (peer->blas != nullptr) {
+        cublasDestroy(peer->blas);
+    }
+    cudaFree(peer->blas_workspace);
+    cudaFree(peer->scratch);
+    delete peer;
+    return explain(finished);
+}
+
+// cudaMemcpy, but in the order of the peer's stream.
+static const char *copy(Peer *peer, void *target, const void *source, size_t bytes,
+                        cudaMemcpyKind kind) {
+    const cudaError_t queued = cudaMemcpyAsync(target, source, bytes, kind, peer->stream);
+    return explain(queued != cudaSuccess ? queued : cudaStreamSynchronize(peer->stream));
+}
+
+EXPORT peer_upload(Peer *peer, const void *source, void *target, size_t bytes) {
+    return copy(peer, target, source, bytes, cudaMemcpyHostToDevice);
+}
+
+EXPORT peer_download(Peer *peer, const void *source, void *target, size_t bytes) {
+    return copy(peer, target, source, bytes, cudaMemcpyDeviceToHost);
+}
