@@ -42,6 +42,7 @@ mod warp;
 
 pub mod map;
 pub mod textbook;
+pub mod transpose;
 
 #[doc(hidden)]
 #[path = "glue.rs"]

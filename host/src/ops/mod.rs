@@ -5,5 +5,8 @@
 //! Integers wrap. Floats get the same bits on every run and device, NaN payloads aside.
 
 mod map;
+mod matrix;
+pub mod textbook;
 
 pub use map::*;
+pub use matrix::{matadd, matmul, transpose};

@@ -1,0 +1,125 @@
+//! Operations on row-major matrices.
+
+use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
+use kernels_gpu::Packet;
+use kernels_gpu::transpose::{by_elements, by_packets, elements_shape, packets_shape};
+
+/// `c = a + b` for matrices of `rows` × `cols`.
+pub fn matadd<'a, T: Number>(
+    stream: &Stream,
+    a: impl Into<Slice<'a, T>>,
+    b: impl Into<Slice<'a, T>>,
+    (rows, cols): (usize, usize),
+    c: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let (a, b, c) = (a.into(), b.into(), c.into());
+    check_matadd(a.len(), b.len(), (rows, cols), c.len())?;
+    super::add(stream, a, b, c)
+}
+
+/// Writes the transpose of the `rows` × `cols` matrix `input` to `output`. Both are row-major.
+pub fn transpose<'a, T: Number>(
+    stream: &Stream,
+    input: impl Into<Slice<'a, T>>,
+    (rows, cols): (usize, usize),
+    output: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let (input, output) = (input.into(), output.into());
+    check_transpose(input.len(), (rows, cols), output.len())?;
+    if input.is_empty() {
+        return Ok(());
+    }
+    transpose_bits::<T::Bits>(stream, input.cast()?, (rows, cols), output.cast()?)
+}
+
+fn transpose_bits<T: Pod>(
+    stream: &Stream,
+    input: Slice<T>,
+    (rows, cols): (usize, usize),
+    output: SliceMut<T>,
+) -> Result<()> {
+    let aligned = starts_on_packet(input) && starts_on_packet(output.as_slice());
+    if let Some(shape) = packets_shape::<T>(rows, cols).filter(|_| aligned) {
+        let (input, output) = (input.cast::<Packet<T>>()?, output.cast::<Packet<T>>()?);
+        return stream.launch(
+            by_packets::kernel::<T>(),
+            shape,
+            (input, rows, cols, output),
+        );
+    }
+    let (shape, height_bits) = elements_shape::<T>(rows, cols);
+    let args = (input, rows, cols, height_bits, output);
+    stream.launch(by_elements::kernel::<T>(), shape, args)
+}
+
+/// `c = a × b`, where `a` is `rows` × `inner` and `b` is `inner` × `cols`. All are row-major.
+///
+/// Each element is one chain of fused multiply-adds along `inner`, in the type's full precision.
+///
+/// ```
+/// let stream = host::Device::auto().stream()?;
+/// let a = stream.upload(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// let b = stream.upload(&[1.0, 10.0, 100.0])?;
+/// let mut c = stream.device().alloc(2)?;
+/// host::ops::matmul(&stream, &a, &b, (2, 3, 1), &mut c)?;
+/// assert_eq!(stream.download(&c)?, [321.0, 654.0]);
+/// # Ok::<(), host::Error>(())
+/// ```
+pub fn matmul<'a, T: Number>(
+    stream: &Stream,
+    a: impl Into<Slice<'a, T>>,
+    b: impl Into<Slice<'a, T>>,
+    (rows, inner, cols): (usize, usize, usize),
+    c: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    let (a, b, c) = (a.into(), b.into(), c.into());
+    check_matmul(a.len(), b.len(), (rows, inner, cols), c.len())?;
+    if c.is_empty() || inner == 0 {
+        return stream.clear(c);
+    }
+    let mut shape = Shape::covering((cols, rows), (16, 16));
+    shape.grid.y = shape.grid.y.min(stream.device().info().max_grid.y);
+    super::textbook::matmul(stream, shape, a, b, (rows, inner, cols), c)
+}
+
+fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
+    slice
+        .device_address()
+        .is_multiple_of(size_of::<Packet<T>>() as u64)
+}
+
+pub(super) fn check_matadd(a: usize, b: usize, size: (usize, usize), c: usize) -> Result<()> {
+    check_size("a", a, size)?;
+    check_size("b", b, size)?;
+    check_size("c", c, size)
+}
+
+pub(super) fn check_transpose(
+    input: usize,
+    (rows, cols): (usize, usize),
+    output: usize,
+) -> Result<()> {
+    check_size("input", input, (rows, cols))?;
+    check_size("output", output, (cols, rows))
+}
+
+pub(super) fn check_matmul(
+    a: usize,
+    b: usize,
+    (rows, inner, cols): (usize, usize, usize),
+    c: usize,
+) -> Result<()> {
+    check_size("a", a, (rows, inner))?;
+    check_size("b", b, (inner, cols))?;
+    check_size("c", c, (rows, cols))
+}
+
+fn check_size(name: &str, len: usize, (rows, cols): (usize, usize)) -> Result<()> {
+    let needed = rows as u128 * cols as u128;
+    if needed == len as u128 {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "{name} has {len} elements, but a {rows} × {cols} matrix has {needed}"
+    )))
+}

@@ -1,0 +1,5 @@
+//! The textbook kernels, with a launch shape that the caller picks.
+
+mod matrix;
+
+pub use matrix::*;
