@@ -1,0 +1,50 @@
+//! Every faulty kernel is caught, and every twin is clean and right, whatever the schedule.
+
+use host::emulator::Options;
+use host::{Device, Error, Result, Stream};
+use mistakes::{FAULTY, FIXED, cases};
+
+fn schedule(seed: u64) -> Result<Stream> {
+    Device::emulator_with(Options::default().checks(true).seed(seed)).stream()
+}
+
+#[test]
+fn every_faulty_kernel_is_caught() -> Result<()> {
+    for case in cases::all() {
+        for seed in 0..if case.can_hang { 3 } else { 32 } {
+            let outcome = case.run(&schedule(seed)?, FAULTY);
+            let Err(Error::Emulator(report)) = outcome else {
+                panic!("{} with seed {seed} gave {outcome:?}", case.name);
+            };
+            assert_eq!(report.kind(), case.problem, "{report}");
+            assert_eq!(report.kernel(), case.entry(FAULTY).name());
+            assert_eq!(report.seed(), Some(seed));
+            let in_this_crate = |(file, _): (&str, usize)| file.contains("mistakes");
+            assert!(report.location().is_some_and(in_this_crate), "{report}");
+        }
+    }
+    Ok(())
+}
+
+fn assert_twins_are_right(stream: &Stream) -> Result<()> {
+    for case in cases::all() {
+        assert!(case.run(stream, FIXED)?, "{} is wrong", case.name);
+    }
+    Ok(())
+}
+
+#[test]
+fn every_twin_is_clean_and_right() -> Result<()> {
+    (0..32).try_for_each(|seed| assert_twins_are_right(&schedule(seed)?))
+}
+
+#[test]
+fn every_twin_is_right_unchecked() -> Result<()> {
+    assert_twins_are_right(&Device::emulator_with(Options::default()).stream()?)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_twin_is_right_on_the_gpu() -> Result<()> {
+    assert_twins_are_right(&Device::gpu(0)?.stream()?)
+}
