@@ -41,6 +41,8 @@ pub mod view;
 mod warp;
 
 pub mod map;
+#[doc(hidden)]
+pub mod sort;
 pub mod textbook;
 pub mod transpose;
 

@@ -101,6 +101,13 @@ impl Warp<'_> {
         self.core.match_any(self.members(), value)
     }
 
+    /// [`match_any`](Self::match_any) on the low byte of `value`, and faster where lanes differ.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn match_byte(self, value: u32) -> u32 {
+        self.core.match_byte(self.members(), value)
+    }
+
     /// Combines the lanes' values in a fixed tree, and returns the total to every lane.
     /// `op` must be associative, and need not commute.
     #[inline(always)]

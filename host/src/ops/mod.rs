@@ -10,3 +10,7 @@ pub mod textbook;
 
 pub use map::*;
 pub use matrix::{matadd, matmul, transpose};
+mod sort;
+
+pub use map::*;
+pub use sort::*;

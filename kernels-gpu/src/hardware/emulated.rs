@@ -155,6 +155,16 @@ impl Core<'_> {
     }
 
     #[track_caller]
+    pub(crate) fn match_byte(self, members: u32, value: u32) -> u32 {
+        self.match_any(members, value & 0xff)
+    }
+
+    #[inline]
+    pub(crate) fn byte_of<T: Number>(self, value: T, index: u32) -> usize {
+        value.to_word().to_le_bytes()[index as usize % size_of::<T>()].into()
+    }
+
+    #[track_caller]
     pub(crate) fn pause(self, _rounds: u32) {
         self.machine.pause(self.site());
     }

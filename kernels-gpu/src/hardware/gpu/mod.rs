@@ -1,6 +1,7 @@
 //! The instruction set on a GPU: inline PTX, and intrinsics where a copy would be a fault.
 
 mod atomic;
+mod bytes;
 pub mod math;
 mod memory;
 mod print;

@@ -1,0 +1,55 @@
+//! Instructions on one byte of a word, which the compilers do not find by themselves.
+
+use super::Core;
+use crate::Number;
+use core::arch::asm;
+
+/// Keeps in `{peers}` the lanes that agree with this one on `$bit` of `{value}`.
+macro_rules! match_bits {
+    ($($bit:literal)*) => {
+        concat!($(
+            "and.b32 lanes, {value}, ", $bit, "; setp.ne.b32 set, lanes, 0;\n",
+            "vote.sync.ballot.b32 lanes, set, {members};\n",
+            "@!set not.b32 lanes, lanes; and.b32 peers, peers, lanes;\n",
+        )*)
+    };
+}
+
+impl Core<'_> {
+    /// Byte `index % size_of::<T>()` of `value`, counted from the lowest.
+    #[inline(always)]
+    pub(crate) fn byte_of<T: Number>(self, value: T, index: u32) -> usize {
+        let (word, index) = (value.to_word(), index % size_of::<T>() as u32);
+        let (low, high) = (word as u32, (word >> 32) as u32);
+        let byte: u32;
+        // SAFETY: arithmetic on registers. The selector's 4s copy the lowest byte of `high` into
+        // the upper three, which is zero for a narrow `T`.
+        unsafe {
+            asm!("prmt.b32 {}, {}, {}, {};", out(reg32) byte, in(reg32) low, in(reg32) high,
+                in(reg32) 0x4440 | index, options(nomem, nostack));
+            if const { size_of::<T>() == 4 } {
+                core::hint::assert_unchecked(byte <= 0xff);
+            }
+        }
+        (byte & 0xff) as usize
+    }
+
+    /// `match.any` takes time for each distinct value, so this uses a ballot for each bit.
+    #[inline(always)]
+    pub(crate) fn match_byte(self, members: u32, value: u32) -> u32 {
+        let peers;
+        // SAFETY: votes touch no memory. From sm_70 on, they meet even if LLVM copies them.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 lanes, peers; .reg .pred set; mov.b32 peers, {members};",
+                match_bits!(1 2 4 8 16 32 64 128),
+                "mov.b32 {peers}, peers; }}",
+                peers = out(reg32) peers,
+                value = in(reg32) value,
+                members = in(reg32) members,
+                options(nomem, nostack),
+            );
+        }
+        peers
+    }
+}
