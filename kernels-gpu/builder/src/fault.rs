@@ -3,22 +3,25 @@
 //! `kernels_gpu::entry::Fault` reads the record. It is written by one 16-byte store, so threads
 //! that fail together cannot mix their positions.
 
-use crate::syntax::code;
+use crate::syntax::{code, is_name_part};
 
 /// Where an entry leaves the record's address for functions that were not inlined.
 pub const SLOT: &str = "kernels_gpu_fault_record";
 
-/// The branch that replaces `line`, if it is a trap.
+/// `line` with a branch for each trap, if it has any. LLVM writes a panic as `trap; exit;`.
 pub fn redirect(line: &str) -> Option<String> {
-    let guard = code(line)
-        .strip_suffix("trap;")
-        .filter(|guard| guard.is_empty() || guard.starts_with('@'))?;
     let label = if line.contains("// out of bounds") {
         "$out_of_bounds"
     } else {
         "$panic"
     };
-    Some(format!("{guard}bra {label};"))
+    let replace = |statement: &str| match statement.strip_suffix("trap;") {
+        Some(before) if !before.ends_with(is_name_part) => format!("{before}bra {label};"),
+        _ => statement.to_owned(),
+    };
+    let code = code(line);
+    let redirected: String = code.split_inclusive(';').map(replace).collect();
+    (redirected != code).then_some(redirected)
 }
 
 /// Fills [`SLOT`]. Every thread stores the same value.
@@ -61,4 +64,29 @@ mov.b32 %fault3, {entry_id};
 st.volatile.global.v4.b32 [%fault_record], {{%fault0, %fault1, %fault2, %fault3}};
 exit;"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::redirect;
+
+    #[test]
+    fn a_trap_is_redirected_wherever_it_stands_in_its_line() {
+        for (line, expected) in [
+            ("\ttrap;", Some("bra $panic;")),
+            ("\ttrap; exit;", Some("bra $panic; exit;")),
+            (
+                "@%p1 trap; // out of bounds",
+                Some("@%p1 bra $out_of_bounds;"),
+            ),
+            (
+                "{ mov.b32 %r1, 0; trap; }",
+                Some("{ mov.b32 %r1, 0; bra $panic; }"),
+            ),
+            ("mov.u64 %rd1, bootstrap;", None),
+            ("exit; // trap;", None),
+        ] {
+            assert_eq!(redirect(line).as_deref(), expected, "{line}");
+        }
+    }
 }
