@@ -6,11 +6,9 @@
 
 mod map;
 mod matrix;
+mod sort;
 pub mod textbook;
 
 pub use map::*;
 pub use matrix::{matadd, matmul, transpose};
-mod sort;
-
-pub use map::*;
 pub use sort::*;
