@@ -15,6 +15,9 @@
 mod allocation;
 mod backend;
 mod buffer;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod copy;
 mod device;
 mod error;

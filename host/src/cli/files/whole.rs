@@ -1,0 +1,96 @@
+//! Writes a file whole or not at all.
+
+use super::error::{FileError, Problem};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Lets `fill` write a new file, which replaces `path` only if all went well.
+///
+/// A link is followed, and an existing file keeps its permissions. What cannot be replaced (a pipe,
+/// a device, or `-` for standard output) is written directly.
+pub fn write_whole(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), FileError> {
+    let fill = |sink: &mut dyn Write| {
+        let mut out = BufWriter::with_capacity(1 << 16, sink);
+        fill(&mut out)?;
+        out.flush()
+    };
+    let written = if path == "-" {
+        fill(&mut io::stdout().lock())
+    } else if is_stream(path) {
+        File::create(path).and_then(|mut stream| fill(&mut stream))
+    } else {
+        draft(path).and_then(|(mut draft, target)| {
+            fill(draft.as_file_mut())?;
+            draft.as_file().sync_all()?;
+            draft
+                .persist(target)
+                .map(drop)
+                .map_err(|failure| failure.error)
+        })
+    };
+    written.map_err(|error| cannot_write(path, &error))
+}
+
+/// Finds out before a long run whether its result could be saved. Changes nothing.
+pub fn check_writable(path: &Path) -> Result<(), FileError> {
+    if path == "-" || is_stream(path) {
+        return Ok(());
+    }
+    draft(path)
+        .map(drop)
+        .map_err(|error| cannot_write(path, &error))
+}
+
+fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// An empty file beside the one that `path` leads to, and that file's path.
+fn draft(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let target = follow_links(path)?;
+    let existing = fs::metadata(&target).ok();
+    match &existing {
+        Some(found) if found.is_dir() => return Err(io::Error::other("it is a directory")),
+        Some(found) if found.permissions().readonly() => {
+            return Err(io::Error::other("it is read-only"));
+        }
+        _ => {}
+    }
+    let directory = target
+        .parent()
+        .filter(|parent| *parent != "")
+        .unwrap_or(Path::new("."));
+    if !directory.is_dir() {
+        return Err(io::Error::other(format!(
+            "there is no directory {}",
+            directory.display()
+        )));
+    }
+    // Opened by us, to get the permissions of any new file and not a temporary file's.
+    let draft = tempfile::Builder::new().make_in(directory, |path| File::create_new(path))?;
+    if let Some(found) = existing {
+        draft.as_file().set_permissions(found.permissions())?;
+    }
+    Ok((draft, target))
+}
+
+/// Unlike `canonicalize`, also follows a link to a file that does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        match fs::read_link(&path) {
+            Ok(next) => path.set_file_name(next),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its links form a loop"))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> FileError {
+    Problem::new(format!("cannot write: {error}")).in_file(super::name_of(path, "standard output"))
+}

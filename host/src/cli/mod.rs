@@ -1,0 +1,3 @@
+//! The command line. Not part of the public API.
+
+pub mod files;
