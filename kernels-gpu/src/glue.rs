@@ -84,6 +84,7 @@ impl<'a, T: Pod, M: Readable> FromRaw<'a> for View<'a, T, M> {
 }
 
 /// Gives every parameter the same ABI on both compilers.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct ByValue<T>(pub T);
 

@@ -16,6 +16,8 @@
 //! assert_eq!(double::kernel::<f32>().entry().unwrap().name(), "double_f32");
 //! ```
 #![no_std]
+// rust-cuda gives every crate a second `no_std`.
+#![cfg_attr(target_arch = "nvptx64", allow(unused_attributes))]
 #![cfg_attr(
     target_arch = "nvptx64",
     feature(asm_experimental_arch, link_llvm_intrinsics),

@@ -1,6 +1,6 @@
 //! The six element types.
 
-use crate::hardware::math::Instructions;
+use crate::hardware::{CASTS_SATURATE, math::Instructions};
 use bytemuck::Pod;
 use core::fmt::{self, Debug, Display};
 use core::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
@@ -82,7 +82,7 @@ pub trait Number:
     fn greater(self, other: Self) -> Self;
     /// `self as f64`.
     fn to_f64(self) -> f64;
-    /// `value as Self`.
+    /// `value as Self`. To an integer it saturates and NaN becomes 0, under rust-cuda too.
     fn from_f64(value: f64) -> Self;
     /// The bit pattern, extended with zeros.
     fn to_word(self) -> u64;
@@ -124,7 +124,6 @@ macro_rules! number {
 
             methods! {
                 fn to_f64(self: Self) -> f64 = self as f64;
-                fn from_f64(value: f64) -> Self = value as $ty;
                 fn to_word(self: Self) -> u64 = <$bits>::from_ne_bytes(self.to_ne_bytes()) as u64;
                 fn from_word(word: u64) -> Self = <$ty>::from_ne_bytes((word as $bits).to_ne_bytes());
                 $($arithmetic)*
@@ -142,6 +141,13 @@ macro_rules! integers {
             fn wrapping_mul(self: Self, other: Self) -> Self = <$ty>::wrapping_mul(self, other);
             fn mul_add(self: Self, factor: Self, addend: Self) -> Self =
                 self.wrapping_mul(factor).wrapping_add(addend);
+            fn from_f64(value: f64) -> Self = match value {
+                _ if CASTS_SATURATE => value as $ty,
+                _ if value.is_nan() => 0,
+                _ if value <= Self::MIN as f64 => Self::MIN,
+                _ if value >= Self::MAX as f64 => Self::MAX,
+                _ => value as $ty,
+            };
             fn lesser(self: Self, other: Self) -> Self = self.min(other);
             fn greater(self: Self, other: Self) -> Self = self.max(other);
         }
@@ -156,6 +162,7 @@ macro_rules! floats {
             fn wrapping_mul(self: Self, other: Self) -> Self = self * other;
             fn mul_add(self: Self, factor: Self, addend: Self) -> Self =
                 Instructions::fma(self, factor, addend);
+            fn from_f64(value: f64) -> Self = value as $ty;
             fn lesser(self: Self, other: Self) -> Self = Instructions::min_or_nan(self, other);
             fn greater(self: Self, other: Self) -> Self = Instructions::max_or_nan(self, other);
         }

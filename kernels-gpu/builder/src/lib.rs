@@ -10,6 +10,9 @@
 //! Compiling needs the `rust-src` component. Without it the build still succeeds: the kernels run
 //! on the emulator, and a launch on a GPU says what to install.
 //!
+//! A crate that has the feature `rust-cuda = ["kernels-gpu/rust-cuda"]` is compiled with rust-cuda
+//! while that is on.
+//!
 //! | Variable | Meaning |
 //! |---|---|
 //! | `KERNELS_GPU_PTX=ship` | Compile, and replace the PTX that the crate ships. |
@@ -19,6 +22,8 @@
 mod fault;
 mod link;
 mod package;
+#[cfg(feature = "rust-cuda")]
+mod rust_cuda;
 mod rustc;
 mod shipped;
 mod syntax;
@@ -115,7 +120,9 @@ impl Builder {
             .shipped
             .as_ref()
             .map(|directory| package.directory.join(directory));
-        match shipped {
+        let compile = other_compiler(package);
+        // Shipped PTX is plain rustc's, so another compiler neither uses nor replaces it.
+        match shipped.filter(|_| compile.is_none()) {
             Some(shipped) if mode == "ship" => {
                 let compiled = rustc::compile(package).map_err(Failure::fatal)?;
                 write_modules(&compiled, &shipped)?;
@@ -128,11 +135,28 @@ impl Builder {
             )),
             _ => {
                 let directory = package.out.join("ptx");
-                write_modules(&rustc::compile(package)?, &directory)?;
+                write_modules(&compile.unwrap_or(rustc::compile)(package)?, &directory)?;
                 Ok(directory)
             }
         }
     }
+}
+
+type Compile = fn(&Package) -> Result<Compiled, Failure>;
+
+/// The compiler that the package's features ask for in place of plain rustc.
+fn other_compiler(package: &Package) -> Option<Compile> {
+    #[cfg(feature = "rust-cuda")]
+    let rust_cuda: Compile = rust_cuda::compile;
+    #[cfg(not(feature = "rust-cuda"))]
+    let rust_cuda: Compile = |_| {
+        let cure = "its feature `rust-cuda` must turn on `kernels-gpu/rust-cuda`";
+        Err(Failure::Broken(cure.into()))
+    };
+    let mut features = package.features.split(',');
+    features
+        .any(|name| name == "rust-cuda")
+        .then_some(rust_cuda)
 }
 
 impl Failure {

@@ -102,6 +102,7 @@ fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
         .iter()
         .enumerate()
         .filter(|(_, item)| !item.is(".entry"))
+        .filter(|(_, item)| ARRAYS.iter().all(|(name, _)| item.name != *name))
     {
         unreached.entry(item.name).or_default().push(index);
     }

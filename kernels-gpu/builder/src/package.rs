@@ -1,6 +1,6 @@
 //! The crate whose build script is running.
 
-use std::{env, path::Path, path::PathBuf};
+use std::{env, fs, path::Path, path::PathBuf};
 
 pub struct Package {
     pub name: String,
@@ -35,6 +35,40 @@ impl Package {
             .unwrap_or(&self.out)
             .join("kernels-gpu")
     }
+
+    /// Watches every source file that went into the PTX, those of path dependencies too.
+    /// `artifacts` is where the GPU build left its dependency lists.
+    pub fn watch_sources(&self, artifacts: &Path) {
+        watch(&self.directory.join("Cargo.toml"));
+        if let Some(workspace) = locked_workspace(&self.directory) {
+            watch(&workspace.join("Cargo.lock"));
+        }
+        let files = fs::read_dir(artifacts).into_iter().flatten().flatten();
+        let lists = files
+            .map(|file| file.path())
+            .filter(|path| path.extension().is_some_and(|it| it == "d"));
+        for sources in lists.map(|list| listed_sources(&list)) {
+            if sources.iter().any(|it| it.starts_with(&self.directory)) {
+                sources.iter().for_each(|source| watch(source));
+            }
+        }
+    }
+}
+
+/// The nearest directory at or above `path` that has a lock file.
+pub fn locked_workspace(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|up| up.join("Cargo.lock").exists())
+}
+
+/// The files that exist among those that a Makefile rule depends on.
+fn listed_sources(list: &Path) -> Vec<PathBuf> {
+    let rule = fs::read_to_string(list).unwrap_or_default();
+    rule.replace("\\ ", "\0")
+        .split_whitespace()
+        .skip(1)
+        .map(|path| PathBuf::from(path.replace('\0', " ")))
+        .filter(|path| path.exists())
+        .collect()
 }
 
 /// Has cargo run the build script again when `path` changes.

@@ -100,17 +100,18 @@ pub fn compile(package: &Package) -> Result<Compiled, Failure> {
             String::from_utf8_lossy(&output.stderr)
         )));
     }
-    watch_sources(package, &build);
-    let version = ask(&rustc, "--version")?;
-    let compiler = version
-        .split_whitespace()
-        .take(2)
-        .collect::<Vec<_>>()
-        .join(" ");
+    package.watch_sources(&build.join(TARGET).join("ptx"));
     Ok(Compiled {
-        compiler,
+        compiler: version(&rustc)?,
         ptx: fs::read_to_string(ptx)?,
     })
+}
+
+/// Such as `rustc 1.95.0`.
+pub fn version(rustc: &Path) -> Result<String, Failure> {
+    let answer = ask(rustc, "--version")?;
+    let words: Vec<_> = answer.split_whitespace().take(2).collect();
+    Ok(words.join(" "))
 }
 
 fn tool(variable: &str, name: &str) -> PathBuf {
@@ -148,43 +149,4 @@ fn belongs_to_the_outer_build(variable: &str) -> bool {
         "RUSTFLAGS",
     ];
     prefixes.iter().any(|prefix| variable.starts_with(prefix))
-}
-
-/// Watches every source file that went into the PTX, those of path dependencies too.
-fn watch_sources(package: &Package, build: &Path) {
-    watch(&package.directory.join("Cargo.toml"));
-    if let Some(lock) = package
-        .directory
-        .ancestors()
-        .map(|up| up.join("Cargo.lock"))
-        .find(|lock| lock.exists())
-    {
-        watch(&lock);
-    }
-    let lists = fs::read_dir(build.join(TARGET).join("ptx"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    for list in lists
-        .map(|file| file.path())
-        .filter(|path| path.extension().is_some_and(|it| it == "d"))
-    {
-        let rule = fs::read_to_string(list)
-            .unwrap_or_default()
-            .replace("\\ ", "\0");
-        let sources: Vec<_> = rule
-            .split_whitespace()
-            .skip(1)
-            .map(|path| PathBuf::from(path.replace('\0', " ")))
-            .collect();
-        if sources
-            .iter()
-            .any(|source| source.starts_with(&package.directory))
-        {
-            sources
-                .iter()
-                .filter(|source| source.exists())
-                .for_each(|source| watch(source));
-        }
-    }
 }

@@ -217,10 +217,12 @@ impl Kernel {
                 #constants
                 const KERNEL_MIN_BLOCKS: usize = #min_blocks;
 
-                #[unsafe(export_name = #name)]
-                #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
-                unsafe extern "ptx-kernel" fn kernel_entry(#record: u64, #(#arguments),*) {
-                    #call
+                glue::ptx_entry! {
+                    #[unsafe(export_name = #name)]
+                    #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
+                    fn kernel_entry(#record: u64, #(#arguments),*) {
+                        #call
+                    }
                 }
             };
         }

@@ -8,6 +8,9 @@ use crate::{Dim3, Number, Ordering};
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 use core::{ffi::CStr, panic::Location};
 
+/// Whether `as` from a float to an integer saturates, as the language says.
+pub const CASTS_SATURATE: bool = true;
+
 /// The running thread's instruction set.
 #[derive(Clone, Copy)]
 pub struct Core<'a> {

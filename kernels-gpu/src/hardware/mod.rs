@@ -5,14 +5,14 @@
 #[cfg(target_arch = "nvptx64")]
 mod gpu;
 #[cfg(target_arch = "nvptx64")]
-pub use gpu::{Core, glue, math};
+pub use gpu::{CASTS_SATURATE, Core, glue, math};
 
 #[cfg(not(target_arch = "nvptx64"))]
 mod emulated;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod machine;
 #[cfg(not(target_arch = "nvptx64"))]
-pub use emulated::{Core, glue, math};
+pub use emulated::{CASTS_SATURATE, Core, glue, math};
 
 /// Where an address points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,12 +7,24 @@ mod memory;
 mod print;
 mod warp;
 
-#[path = "rustc.rs"]
+#[cfg_attr(feature = "rust-cuda", path = "rust_cuda.rs")]
+#[cfg_attr(not(feature = "rust-cuda"), path = "rustc.rs")]
 mod compiler;
+
+pub use compiler::CASTS_SATURATE;
 
 use super::Space;
 use crate::Dim3;
 use core::{arch::asm, marker::PhantomData};
+
+// The non-aligned barrier, which threads may reach by different paths. Both compilers can copy a
+// barrier into the arms of a branch (rust-lang/rust#137086). That breaks the aligned one behind
+// `core`'s `_syncthreads` and `cuda_std::thread::sync_threads`, so neither is used.
+// SAFETY: LLVM's signature.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.barrier.sync"]
+    safe fn barrier(id: u32);
+}
 
 /// A waiting thread reads the fault record, which may be across the bus, once in this many rounds.
 const ROUNDS_BETWEEN_FAULT_CHECKS: u32 = 1024;
@@ -53,7 +65,7 @@ impl Core<'_> {
 
     #[inline(always)]
     pub(crate) fn sync_threads(self) {
-        compiler::sync_threads();
+        barrier(0);
     }
 
     #[inline(always)]
@@ -90,6 +102,10 @@ impl Core<'_> {
 /// What `#[kernel]` needs to build a PTX entry.
 pub mod glue {
     use super::{Core, PhantomData};
+
+    pub use crate::__ptx_entry as ptx_entry;
+    #[cfg(feature = "rust-cuda")]
+    pub use cuda_std::kernel as cuda_std_kernel;
 
     pub type Emulate = ();
 

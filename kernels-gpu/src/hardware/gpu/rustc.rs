@@ -1,5 +1,8 @@
 //! What is particular to plain rustc.
 
+/// Whether `as` from a float to an integer saturates, as the language says.
+pub const CASTS_SATURATE: bool = true;
+
 macro_rules! registers {
     ($($name:ident: $x:literal $y:literal $z:literal;)*) => {$(
         #[inline(always)]
@@ -25,16 +28,14 @@ registers! {
     grid_dim: "nctaid.x" "nctaid.y" "nctaid.z";
 }
 
-// SAFETY: LLVM's signature. This is the form of the barrier that threads may reach by different
-// paths, so it holds even if the optimiser copies it (rust-lang/rust#137086).
-unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.sync"]
-    safe fn barrier(id: u32);
-}
-
-#[inline(always)]
-pub fn sync_threads() {
-    barrier(0);
+/// Makes a function a PTX entry.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __ptx_entry {
+    ($(#[$($attribute:tt)*])* fn $($function:tt)*) => {
+        $(#[$($attribute)*])*
+        unsafe extern "ptx-kernel" fn $($function)*
+    };
 }
 
 /// The builder compiles panics to traps, so this only satisfies the language.

@@ -1,0 +1,11 @@
+//! Compiles `kernels` with rust-cuda.
+
+use std::{env, path::Path};
+
+fn main() {
+    let out = env::var("OUT_DIR").expect("cargo sets OUT_DIR");
+    cuda_builder::CudaBuilder::new("kernels")
+        .copy_to(Path::new(&out).join("kernels.ptx"))
+        .build()
+        .expect("rust-cuda compiles the kernels");
+}
