@@ -165,8 +165,9 @@ impl Stream {
     }
 }
 
-fn check_limits(launch: &Launch, device: &DeviceInfo) -> Result<(), String> {
-    let Shape { grid, block, .. } = launch.shape;
+/// Says which of the device's limits `shape` is outside, if any.
+pub(crate) fn check_shape(shape: Shape, device: &DeviceInfo) -> Result<(), String> {
+    let Shape { grid, block, .. } = shape;
     if block.volume() > device.max_block_threads {
         let (threads, limit) = (block.volume(), device.max_block_threads);
         return Err(format!(
@@ -189,6 +190,12 @@ fn check_limits(launch: &Launch, device: &DeviceInfo) -> Result<(), String> {
             }
         }
     }
+    Ok(())
+}
+
+fn check_limits(launch: &Launch, device: &DeviceInfo) -> Result<(), String> {
+    check_shape(launch.shape, device)?;
+    let block = launch.shape.block;
     if let Some(required) = launch
         .entry
         .block()
