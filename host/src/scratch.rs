@@ -1,6 +1,6 @@
 //! Device memory that a stream keeps for its operations between calls.
 
-use crate::{Buffer, Pod, Result, SliceMut, Stream};
+use crate::{Buffer, Pod, Result, Slice, SliceMut, Stream};
 use std::cell::{Cell, RefCell};
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ struct Area {
     words: Buffer<u64>,
     /// The latest tag handed out since the area was zeroed.
     tag: u32,
+    /// What [`Scratch::remembered`] last put there.
+    holds: Option<[u64; 4]>,
 }
 
 /// A scratch area on loan.
@@ -49,6 +51,7 @@ impl Stream {
                 name,
                 words: self.zeros(words)?,
                 tag: 0,
+                holds: None,
             },
         };
         Ok(Scratch {
@@ -64,6 +67,26 @@ impl Scratch<'_> {
     pub fn first<T: Pod>(&mut self, len: usize) -> Result<SliceMut<'_, T>> {
         let bytes = self.area().words.as_slice_mut().cast::<u8>()?;
         bytes.split_at(len * size_of::<T>())?.0.cast()
+    }
+
+    /// The `len` values that `key` stands for. Unless the area holds them already, this makes
+    /// and uploads them, which waits for the stream.
+    pub fn remembered<T: Pod>(
+        &mut self,
+        key: [u64; 4],
+        len: usize,
+        make: impl FnOnce() -> Vec<T>,
+    ) -> Result<Slice<'_, T>> {
+        if self.area().holds.take() != Some(key) {
+            self.stream.write(&make(), self.first(len)?)?;
+        }
+        self.area().holds = Some(key);
+        self.area()
+            .words
+            .as_slice()
+            .cast::<u8>()?
+            .slice(..len * size_of::<T>())?
+            .cast()
     }
 
     /// A number that is not 0 and that no earlier user of the area had. Words marked with it tell

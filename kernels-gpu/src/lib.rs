@@ -42,7 +42,11 @@ mod unroll;
 pub mod view;
 mod warp;
 
+pub mod histogram;
 pub mod map;
+pub mod reduce;
+pub mod scan;
+pub mod select;
 #[doc(hidden)]
 pub mod sort;
 pub mod textbook;

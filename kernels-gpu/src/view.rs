@@ -214,6 +214,24 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
     }
 }
 
+/// Global memory that may be an input or an output, which makes it neither writable nor constant.
+#[derive(Clone, Copy)]
+pub(crate) enum EitherMemory {}
+impl sealed::Sealed for EitherMemory {
+    const SPACE: Space = Space::Global;
+}
+impl Readable for EitherMemory {}
+
+impl<'a, T: Pod, M: Readable> View<'a, T, M> {
+    /// Forgets whether this is an [`In`] or an [`Out`], so that one kernel can read either.
+    #[inline(always)]
+    pub(crate) fn readable(self) -> View<'a, T, EitherMemory> {
+        const { assert!(matches!(M::SPACE, Space::ReadOnly | Space::Global)) };
+        // SAFETY: the same elements, in the same address space.
+        unsafe { View::at(self.core, self.address, self.len) }
+    }
+}
+
 impl<T: Pod, M: Writable> View<'_, T, M> {
     /// Writes element `index`.
     #[inline(always)]

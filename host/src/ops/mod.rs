@@ -4,11 +4,20 @@
 //! and outputs `&mut Buffer` or [`SliceMut`](crate::SliceMut), of any length and alignment.
 //! Integers wrap. Floats get the same bits on every run and device, NaN payloads aside.
 
+pub(crate) mod histogram;
 mod map;
 mod matrix;
+mod reduce;
+mod scan;
+mod select;
 mod sort;
 pub mod textbook;
 
+pub use histogram::{histogram, histogram_bytes};
+pub use kernels_gpu::{scan::Mode, select::Keep};
 pub use map::*;
 pub use matrix::{matadd, matmul, transpose};
+pub use reduce::*;
+pub use scan::*;
+pub use select::*;
 pub use sort::*;

@@ -1,0 +1,256 @@
+//! Stable selection in one pass.
+//!
+//! A warp packs what it keeps into shared memory, learns from the look-back where that goes, and
+//! writes it in whole cache lines. Launch each kernel with its [`plan`]'s shape and scratch, which
+//! is for `u64` totals.
+//!
+//! For your own predicate, write a kernel like this and hand it to `host::ops::select_with`:
+//!
+//! ```
+//! use kernels_gpu::select::{self, Job, Plan};
+//! use kernels_gpu::{In, Out, Shared, Thread, kernel};
+//!
+//! #[kernel(block = select::BLOCK)]
+//! pub fn multiples(
+//!     thread: &Thread,
+//!     input: In<u32>,
+//!     of: u32,
+//!     output: Out<u32>,
+//!     count: Out<u64>,
+//!     plan: Plan,
+//!     scratch: Out<u64>,
+//!     #[shared(select::SHARED)] shared: Shared<u32>,
+//! ) {
+//!     Job::new(thread, plan, scratch, shared).select(input, output, count, |_, x| x % of == 0);
+//! }
+//!
+//! let _: select::SelectKernel<u32, u32> = multiples::kernel();
+//! ```
+
+use crate::lookback::Turn;
+use crate::tile::Layout;
+use crate::{
+    In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
+};
+
+pub use crate::lookback::Plan;
+
+/// The threads in a block.
+pub const BLOCK: usize = 256;
+/// The `u32`s of shared memory.
+pub const SHARED: usize = Turn::SHARED + BLOCK * PACKETS * 4;
+/// The packets that a thread holds.
+const PACKETS: usize = 8;
+
+/// A kernel that selects `T`s by a predicate with the parameter `P`.
+pub type SelectKernel<T, P> = Kernel<(
+    In<'static, T>,
+    P,
+    Out<'static, T>,
+    Out<'static, u64>,
+    Plan,
+    Out<'static, u64>,
+)>;
+
+/// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
+pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
+    Plan::new(len, BLOCK * PACKETS * Packet::<T>::LEN, BLOCK)
+}
+
+/// Which values to keep. Bounds are strict, and NaN passes none.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Keep<T> {
+    above: T,
+    below: T,
+    has_above: u32,
+    has_below: u32,
+}
+
+// SAFETY: a `Number` is 4 or 8 bytes, so there is no padding, and any bits are valid.
+unsafe impl<T: Number> Zeroable for Keep<T> {}
+// SAFETY: as above.
+unsafe impl<T: Number> Pod for Keep<T> {}
+
+impl<T: Number> Keep<T> {
+    /// Every value.
+    pub fn all() -> Self {
+        Self::zeroed()
+    }
+
+    /// Sets the lower bound: only values `> bound`.
+    #[must_use]
+    pub fn above(self, bound: T) -> Self {
+        Self {
+            above: bound,
+            has_above: 1,
+            ..self
+        }
+    }
+
+    /// Sets the upper bound: only values `< bound`.
+    #[must_use]
+    pub fn below(self, bound: T) -> Self {
+        Self {
+            below: bound,
+            has_below: 1,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    fn keeps(self, value: T) -> bool {
+        ((self.has_above == 0) | (value > self.above))
+            & ((self.has_below == 0) | (value < self.below))
+    }
+}
+
+/// The arguments that every selection takes.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    thread: &'a Thread<'a>,
+    plan: Plan,
+    scratch: Out<'a, u64>,
+    shared: Shared<'a, u32>,
+}
+
+impl<'a> Job<'a> {
+    /// Gathers the kernel's arguments.
+    #[inline(always)]
+    pub fn new(
+        thread: &'a Thread,
+        plan: Plan,
+        scratch: Out<'a, u64>,
+        shared: Shared<'a, u32>,
+    ) -> Self {
+        assert!(
+            thread.block_dim().x == BLOCK,
+            "a selection needs blocks of select::BLOCK threads"
+        );
+        Self {
+            thread,
+            plan,
+            scratch,
+            shared,
+        }
+    }
+
+    /// Copies each `input[i]` for which `keep(i, input[i])` holds to the front of `output`, in
+    /// order, and writes their number to `count[0]`. `T` is 4, 8 or 16 bytes wide.
+    #[inline(always)]
+    pub fn select<T: Pod>(
+        self,
+        input: In<T>,
+        output: Out<T>,
+        count: Out<u64>,
+        keep: impl Fn(usize, T) -> bool,
+    ) {
+        self.select_n::<T, PACKETS>(input, output, count, keep)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn select_n<T: Pod, const PACKETS: usize>(
+        self,
+        input: In<T>,
+        output: Out<T>,
+        count: Out<u64>,
+        keep: impl Fn(usize, T) -> bool,
+    ) {
+        const {
+            assert!(
+                size_of::<T>() >= 4,
+                "select takes elements of 4, 8 or 16 bytes"
+            )
+        };
+        let (thread, warp) = (self.thread, self.thread.warp());
+        let layout = Layout::<PACKETS>::new(thread.thread_idx().x, WARP_SIZE, thread.block_dim().x);
+        let turn = Turn::take(
+            thread,
+            self.plan,
+            self.scratch,
+            self.shared,
+            (input, layout.len::<T>()),
+        );
+        let start = turn.tile * layout.len::<T>();
+        let rest = input.skip(start);
+        let (packets, len) = (
+            layout.load(rest, T::zeroed()),
+            rest.len().min(layout.len::<T>()) as u32,
+        );
+
+        let room = WARP_SIZE * PACKETS * Packet::<T>::LEN;
+        let staged = self
+            .shared
+            .skip(Turn::SHARED)
+            .cast::<T>()
+            .slice(warp.index() * room, room);
+        let (earlier_lanes, mut kept) = ((1u32 << warp.lane()) - 1, 0u32);
+        unroll!(p in 0..PACKETS => {
+            let (mut keeps, mut place) = ([false; 4], kept);
+            unroll!(k in 0..Packet::<T>::LEN => {
+                let i = layout.index::<T>(p, k);
+                keeps[k] = (i as u32) < len && keep(start + i, packets[p].get(k));
+                let lanes = warp.ballot(keeps[k]);
+                place += (lanes & earlier_lanes).count_ones();
+                kept += lanes.count_ones();
+            });
+            unroll!(k in 0..Packet::<T>::LEN => {
+                if keeps[k] {
+                    staged.set(place as usize, packets[p].get(k));
+                }
+                place += u32::from(keeps[k]);
+            });
+        });
+
+        let before = turn.warp_prefix(u64::from(kept), 0, |a, b| a + b);
+        if turn.is_last() && thread.thread_idx().x == thread.block_dim().x - 1 {
+            count.set(0, before + u64::from(kept));
+        }
+        let (staged, target) = (
+            staged.slice(0, kept as usize),
+            output.slice(before as usize, kept as usize),
+        );
+        // Starting early by `before % 32` lines each row of stores up with the cache.
+        let mut i = (warp.lane() as u32).wrapping_sub(before as u32 % 32);
+        for _ in 0..(kept + before as u32 % 32).div_ceil(32 * 4) {
+            unroll!(_ in 0..4 => {
+                if i < kept {
+                    target.set(i as usize, staged.get(i as usize));
+                }
+                i = i.wrapping_add(32);
+            });
+        }
+    }
+}
+
+/// Keeps the values within bounds.
+#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK)]
+pub fn select_within<T: Number>(
+    thread: &Thread,
+    input: In<T>,
+    keep: Keep<T>,
+    output: Out<T>,
+    count: Out<u64>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    Job::new(thread, plan, scratch, shared)
+        .select(input, output, count, |_, value| keep.keeps(value));
+}
+
+/// Keeps the elements whose flag is not 0. Other types go through the unsigned one of their width.
+#[kernel(T = [u32, u64], block = BLOCK)]
+pub fn select_flagged<T: Pod>(
+    thread: &Thread,
+    input: In<T>,
+    flags: In<u8>,
+    output: Out<T>,
+    count: Out<u64>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    Job::new(thread, plan, scratch, shared).select(input, output, count, |i, _| flags.get(i) != 0);
+}
