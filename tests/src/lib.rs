@@ -113,3 +113,28 @@ pub fn error_text<T, E: ToString>(result: Result<T, E>) -> String {
         Err(error) => error.to_string(),
     }
 }
+
+/// Held by a test that needs most of the GPU's memory.
+pub fn whole_gpu() -> std::sync::MutexGuard<'static, ()> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    TURN.lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+/// The one element that `operation` writes.
+pub fn scalar<T: Pod>(
+    stream: &Stream,
+    operation: impl FnOnce(&mut Buffer<T>) -> Outcome,
+) -> host::Result<T> {
+    let mut result = poisoned(stream, 1)?;
+    operation(&mut result)?;
+    Ok(stream.download(&result)?[0])
+}
+
+/// 0, 1, and each of `boundaries` with its neighbours.
+pub fn around(boundaries: &[usize]) -> Vec<usize> {
+    [0, 1]
+        .into_iter()
+        .chain(boundaries.iter().flat_map(|&n| [n - 1, n, n + 1]))
+        .collect()
+}

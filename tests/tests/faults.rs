@@ -1,0 +1,190 @@
+//! Bad launches and failing kernels give clear errors, and leave the device usable.
+
+use host::{Dim3, Error, Shape, SharedLen, Stream, ops};
+use kernels_gpu::{map, textbook::vec_add};
+use test_kernels::{blocks, faults::*, operators};
+use tests::*;
+
+on_both!(
+    a_bad_shape_names_the_limit,
+    too_much_memory_names_the_bytes,
+    out_of_bounds_names_the_thread,
+    a_panic_names_the_thread,
+    a_panic_in_a_called_function_is_caught,
+    waiting_for_a_failed_block_ends,
+    a_failed_operator_spoils_no_later_call,
+    another_stream_cannot_take_failed_output,
+);
+
+/// The kernel, block and thread that the stream's failure names.
+fn failure(stream: &Stream) -> (&'static str, Dim3, Dim3) {
+    match stream.synchronize() {
+        Err(Error::KernelFault {
+            kernel,
+            block,
+            thread,
+            ..
+        }) => (kernel, block, thread),
+        Err(Error::Emulator(report)) => (
+            report.kernel(),
+            report.block().unwrap(),
+            report.thread().unwrap(),
+        ),
+        other => panic!("expected a failed kernel, not {other:?}"),
+    }
+}
+
+fn a_bad_shape_names_the_limit(stream: &Stream) -> Outcome {
+    let (a, mut c) = (stream.zeros::<u32>(4)?, stream.zeros(4)?);
+    for (shape, cause) in [
+        (
+            Shape::new(1, 1025),
+            "a block of 1025 threads is over the limit of 1024",
+        ),
+        (
+            Shape::new(1, (64, 32)),
+            "a block of 2048 threads is over the limit of 1024",
+        ),
+        (
+            Shape::new(1, (1, 1, 65)),
+            "the block's z is 65, but must be from 1 to 64",
+        ),
+        (
+            Shape::new(0, 32),
+            "the grid's x is 0, but must be from 1 to 2147483647",
+        ),
+        (
+            Shape::new(1 << 32, 32),
+            "the grid's x is 4294967296, but must be from 1 to 2147483647",
+        ),
+        (
+            Shape::new((1, 65536), 32),
+            "the grid's y is 65536, but must be from 1 to 65535",
+        ),
+    ] {
+        let text = error_text(stream.launch(vec_add::kernel(), shape, (&a, &a, &mut c)));
+        assert_eq!(text, format!("cannot launch `vec_add_u32`: {cause}"));
+    }
+    let shape = Shape::new(1, 4);
+    let text = error_text(stream.launch(map::add::kernel(), shape, (&a, &a, &mut c)));
+    assert!(text.contains("it needs blocks of"), "{text}");
+    let huge = (&a, &mut c, SharedLen(usize::MAX));
+    let text = error_text(stream.launch(blocks::copy_through_shared::kernel(), shape, huge));
+    assert!(
+        text.contains("bytes of shared memory are over the limit"),
+        "{text}"
+    );
+    let text = error_text(stream.launch(blocks::print_value::kernel(), shape, (1u32, &mut c)));
+    assert!(text.contains("not compiled for these types"), "{text}");
+    Ok(())
+}
+
+fn too_much_memory_names_the_bytes(stream: &Stream) -> Outcome {
+    let device = stream.device();
+    for len in [device.info().memory_bytes / 8, 1 << 50, usize::MAX] {
+        let (text, bytes) = (error_text(device.alloc::<u64>(len)), len as u128 * 8);
+        assert!(
+            text.starts_with(&format!(
+                "out of device memory: {bytes} bytes are needed and "
+            )),
+            "{text}"
+        );
+    }
+    assert!(error_text(device.pinned::<u64>(1 << 50)).starts_with("out of pinned host memory"));
+    assert_eq!(stream.download(&stream.zeros::<u8>(2)?)?, [0, 0]);
+    Ok(())
+}
+
+fn out_of_bounds_names_the_thread(stream: &Stream) -> Outcome {
+    let (input, mut output) = (stream.upload(&[5; 127])?, stream.zeros(128)?);
+    stream.launch(
+        unguarded_copy::kernel(),
+        Shape::new(2, 64),
+        (&input, &mut output),
+    )?;
+    assert_eq!(
+        failure(stream),
+        ("unguarded_copy", Dim3::new(1, 0, 0), Dim3::new(63, 0, 0))
+    );
+    ops::add(stream, &input, &input, output.slice_mut(..127)?)?;
+    assert_eq!(stream.download(output.slice(..127)?)?, [10; 127]);
+    Ok(())
+}
+
+fn a_panic_names_the_thread(stream: &Stream) -> Outcome {
+    stream.launch(
+        panic_before_barrier::kernel(),
+        Shape::new((2, 3, 4), (4, 5, 6)),
+        (119usize,),
+    )?;
+    assert_eq!(
+        failure(stream),
+        (
+            "panic_before_barrier",
+            Dim3::new(1, 2, 3),
+            Dim3::new(3, 4, 5)
+        )
+    );
+    stream.synchronize()
+}
+
+fn a_panic_in_a_called_function_is_caught(stream: &Stream) -> Outcome {
+    let mut values = stream.upload(&[20; 32])?;
+    stream.launch(
+        divide_out_of_line::kernel(),
+        Shape::new(1, 32),
+        (&mut values,),
+    )?;
+    assert_eq!(stream.download(&values)?, [5; 32]);
+    stream.clear(values.slice_mut(9..10)?)?;
+    stream.launch(
+        divide_out_of_line::kernel(),
+        Shape::new(1, 32),
+        (&mut values,),
+    )?;
+    assert_eq!(failure(stream).2, Dim3::new(9, 0, 0));
+    Ok(())
+}
+
+fn waiting_for_a_failed_block_ends(stream: &Stream) -> Outcome {
+    let (kernel, shape) = (wait_for_a_failed_block::kernel(), Shape::new(2, 1));
+    stream.launch(kernel, shape, (&mut stream.zeros(1)?, 0usize))?;
+    stream.synchronize()?;
+    stream.launch(kernel, shape, (&mut stream.zeros(1)?, 1usize))?;
+    assert_eq!(failure(stream).1, Dim3::new(0, 0, 0));
+    Ok(())
+}
+
+fn a_failed_operator_spoils_no_later_call(stream: &Stream) -> Outcome {
+    let (mut input, mut total) = (stream.upload(&vec![10; 30_000])?, stream.zeros(1)?);
+    let kernel = operators::sum_of_shares::kernel();
+    stream.clear(input.slice_mut(..1)?)?;
+    ops::reduce_with(stream, kernel, &input, &mut total)?;
+    // This one meets the scratch as the failed one left it.
+    ops::reduce_with(stream, kernel, input.slice(1..)?, &mut total)?;
+    assert_eq!(failure(stream).0, "sum_of_shares");
+    assert_eq!(
+        scalar(stream, |total| ops::reduce_with(
+            stream,
+            kernel,
+            input.slice(1..)?,
+            total
+        ))?,
+        299_990
+    );
+    Ok(())
+}
+
+fn another_stream_cannot_take_failed_output(stream: &Stream) -> Outcome {
+    let (input, mut output) = (stream.upload(&[5])?, stream.zeros(2)?);
+    let other = stream.device().stream()?;
+    other.launch(
+        unguarded_copy::kernel(),
+        Shape::new(1, 2),
+        (&input, &mut output),
+    )?;
+    drop(other);
+    assert_eq!(stream.download(&input)?, [5]);
+    assert!(error_text(stream.download(&output)).contains("unguarded_copy"));
+    Ok(())
+}
