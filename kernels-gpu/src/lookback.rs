@@ -232,7 +232,7 @@ const fn level_start(level: usize, tiles: usize) -> usize {
 }
 
 /// The earlier tiles that [`Chain::prefix`] asks for at once.
-const WINDOW: usize = 8;
+const WINDOW: usize = 4;
 
 /// Look-back for a row of counts per tile, with one thread to a column.
 ///
@@ -279,23 +279,24 @@ impl<W: Integer, const COLUMNS: usize> Chain<'_, W, COLUMNS> {
         let (mut end, mut prefix, mut done) = (self.tile, W::ZERO, false);
         let is_posted = |word: W| (word.to_word() & Self::ODD != 0) == self.odd;
         while !done {
-            let window = self.memory.slice(end * COLUMNS, WINDOW * COLUMNS);
-            let peek = |back: usize| {
-                window.atomic_load((WINDOW - 1 - back) * COLUMNS + self.column, Relaxed)
-            };
+            let window = self
+                .memory
+                .slice(end * COLUMNS + self.column, (WINDOW - 1) * COLUMNS + 1);
+            let peek = |back: usize| window.atomic_load((WINDOW - 1 - back) * COLUMNS, Relaxed);
             let mut words = [W::ZERO; WINDOW];
             unroll!(back in 0..WINDOW => { words[back] = peek(back) });
+            if !is_posted(words[0]) {
+                words[0] = thread.wait_for(|| Some(peek(0)).filter(|&word| is_posted(word)));
+            }
+            let mut unbroken = true;
             unroll!(back in 0..WINDOW => {
-                if !done {
-                    let mut word = words[back];
-                    if !is_posted(word) {
-                        word = thread.wait_for(|| Some(peek(back)).filter(|&word| is_posted(word)));
-                    }
-                    prefix = prefix.wrapping_add(word >> 2);
-                    done = word.to_word() & Self::RUNNING != 0;
+                unbroken &= !done & is_posted(words[back]);
+                if unbroken {
+                    prefix = prefix.wrapping_add(words[back] >> 2);
+                    done = words[back].to_word() & Self::RUNNING != 0;
+                    end = end.wrapping_sub(1);
                 }
             });
-            end = end.wrapping_sub(WINDOW);
         }
         prefix
     }

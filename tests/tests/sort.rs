@@ -1,9 +1,10 @@
 //! Sorting keys and pairs, against the standard library's stable sort.
 
 use host::ops::{self, Order};
-use host::{Number, Pod, Stream};
-use kernels_gpu::sort::{Large, NoValue, Single, Small, tiling};
+use host::{Number, Pod, Shape, Stream};
+use kernels_gpu::sort::{Huge, Large, NoValue, Single, Small, sort_block, sort_pass, tiling};
 use std::cmp::Ordering;
+use test_kernels::sort::{DISTINCT, count_sorted_keys, scrambled_keys};
 use tests::{Outcome, error_text, for_each_type, on_both, on_gpu, random, schedules, upload_at};
 
 const ORDERS: [Order; 2] = [Order::Ascending, Order::Descending];
@@ -19,7 +20,11 @@ on_both!(
     misaligned_slices,
     unequal_lengths_change_nothing,
 );
-on_gpu!(every_instance_around_its_tiles, many_tiles_large);
+on_gpu!(
+    every_instance_around_its_tiles,
+    many_tiles_large,
+    keys_past_2_to_the_32
+);
 
 fn compare<T: Number>(a: T, b: T) -> Ordering {
     let (x, y) = (a.to_word(), b.to_word());
@@ -100,9 +105,9 @@ fn several_tiles<K, V>() -> usize {
     tiling::<K, V, Single>().keys() + 37
 }
 
-/// The shortest length that is given large tiles, rounded up to a whole one.
+/// A whole number of tiles, and enough of them to be given large ones.
 fn large_tiles<K, V>(stream: &Stream) -> usize {
-    2 * tiling::<K, V, Large>().keys() * stream.device().info().multiprocessors
+    tiling::<K, V, Large>().keys() * stream.device().info().multiprocessors
 }
 
 fn negative_floats_come_first(stream: &Stream) -> Outcome {
@@ -260,6 +265,27 @@ fn clean_on_many_schedules() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn every_block_fits_the_shared_memory_of_turing() {
+    fn check<K: kernels_gpu::Integer, V: Pod>() {
+        let entries = [
+            sort_block::kernel::<K, V>().entry(),
+            sort_pass::kernel::<K, V, Small>().entry(),
+            sort_pass::kernel::<K, V, Large>().entry(),
+            sort_pass::kernel::<K, V, Huge>().entry(),
+        ];
+        for entry in entries.map(Option::unwrap) {
+            assert!(entry.shared_bytes() <= 64 * 1024, "{}", entry.name());
+        }
+    }
+    check::<u32, NoValue>();
+    check::<u32, u32>();
+    check::<u32, u64>();
+    check::<u64, NoValue>();
+    check::<u64, u32>();
+    check::<u64, u64>();
+}
+
 fn every_instance_around_its_tiles(stream: &Stream) -> Outcome {
     fn lengths<K, V>(stream: &Stream) -> impl Iterator<Item = usize> {
         let small = 20 * tiling::<K, V, Small>().keys();
@@ -296,4 +322,21 @@ fn many_tiles_large(stream: &Stream) -> Outcome {
         &(0..len as u32).collect::<Vec<_>>(),
         Order::Descending,
     )
+}
+
+fn keys_past_2_to_the_32(stream: &Stream) -> Outcome {
+    let (copies, shape) = (17u32, Shape::new(4096, 256));
+    let (mut keys, mut right) = (
+        stream.device().alloc(copies as usize * DISTINCT)?,
+        stream.zeros(1)?,
+    );
+    stream.launch(scrambled_keys::kernel(), shape, (&mut keys,))?;
+    ops::sort(stream, &mut keys, Order::Ascending)?;
+    stream.launch(
+        count_sorted_keys::kernel(),
+        shape,
+        (&keys, copies, &mut right),
+    )?;
+    assert_eq!(stream.download(&right)?, [keys.len() as u64]);
+    Ok(())
 }

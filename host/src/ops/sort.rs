@@ -106,7 +106,8 @@ fn sort_bits<K: Integer, V: Pod>(
             shape,
             (keys, values, order),
         )
-    } else if len < tiling::<K, V, Large>().keys() * stream.device().info().multiprocessors {
+    } else if len < tiling::<K, V, Large>().keys() * stream.device().info().multiprocessors * 2 / 3
+    {
         sort_in_passes::<K, V, Small>(stream, keys, values, order)
     } else if len as u64 <= sort::most_keys::<Large>() {
         sort_in_passes::<K, V, Large>(stream, keys, values, order)
@@ -162,6 +163,7 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
                 &mut to.1,
                 order,
                 pass,
+                S::Index::from_word(len as u64),
                 &mut starts,
                 &mut chain,
             ),

@@ -163,6 +163,13 @@ impl Core<'_> {
     }
 
     #[inline]
+    pub(crate) fn with_field<const BYTES: usize>(self, word: u32, index: usize, value: u32) -> u32 {
+        let mut bytes = word.to_le_bytes();
+        bytes[index * BYTES..][..BYTES].copy_from_slice(&value.to_le_bytes()[..BYTES]);
+        u32::from_le_bytes(bytes)
+    }
+
+    #[inline]
     pub(crate) fn byte_of<T: Number>(self, value: T, index: u32) -> usize {
         value.to_word().to_le_bytes()[index as usize % size_of::<T>()].into()
     }

@@ -92,10 +92,22 @@ impl Pass {
         digit.into()
     }
 
-    /// A key that this pass puts after all others, folded or not.
+    /// A key, as this pass would read it, that no later pass puts before another.
     #[inline(always)]
     pub fn padding<K: Integer>(self) -> K {
-        K::from_word((self.digit_at::<K>(RADIX - 1) as u64) << (8 * self.index as u32))
+        let (order, index) = (self.order, passes::<K>() - 1);
+        let top = Self { order, index }.digit_at::<K>(RADIX - 1) as u64;
+        let lower = if order.reverse == 0 {
+            !K::ZERO >> 8
+        } else {
+            K::ZERO
+        };
+        let folded = K::from_word(top << (8 * index)) | lower;
+        if self.index == 0 {
+            order.fold(folded)
+        } else {
+            folded
+        }
     }
 
     /// Whether this pass folds the keys as it reads them: the first does, and the last undoes it.

@@ -8,6 +8,7 @@
 
 mod count;
 mod digit;
+mod rows;
 mod tile;
 mod tuning;
 
@@ -17,11 +18,10 @@ pub use tuning::{Huge, Large, Single, Size, Small, Tiling, tiling};
 
 use crate::lookback::Chain;
 use crate::mailbox::take_block_ticket;
-use crate::view::{View, Writable};
-use crate::{In, Integer, Number, Ordering::Relaxed, Out, Pod, Shared, Thread, WARP_SIZE};
-use crate::{kernel, unroll};
+use crate::{In, Integer, Number, Ordering::Relaxed, Out, Packet, Pod, Shared, Thread, kernel};
 use digit::Pass;
-use tile::{MOST_ROWS, Tile, clear_counters, counters};
+use rows::{Packed, Rows};
+use tile::{Tile, clear_counters, counters};
 
 /// The `V` of a sort of keys alone. Views of it are empty.
 pub type NoValue = u8;
@@ -62,74 +62,95 @@ pub fn sort_pass<K: Integer, V: Pod, S: Size>(
     sorted_values: Out<V>,
     order: u32,
     pass: u32,
+    len: Index<S>,
     starts: Out<u64>,
     chain: Out<Index<S>>,
-    #[shared(tiling::<K, V, S>().keys())] tile_keys: Shared<K>,
-    #[shared(values_in_tile::<K, V, S>())] tile_values: Shared<V>,
-    #[shared(counters(tiling::<K, V, S>().threads))] counters: Shared<u32>,
+    #[shared(staging_len::<K, V, S>())] staging: Shared<Packet<u32>>,
+    #[shared(counters::<K, V, S>())] counters: Shared<u32>,
     #[shared(RADIX)] offsets: Shared<Index<S>>,
-    #[shared(WARP_SIZE)] scratch: Shared<u32>,
 ) {
     let pass = Pass {
         order: KeyOrder::from_bits(order),
         index: pass as usize,
     };
     let (rank, tiling) = (thread.thread_idx().x, const { tiling::<K, V, S>() });
-    let index = |value: usize| Index::<S>::from_word(value as u64);
+    let index = |value: u32| Index::<S>::from_word(value.into());
 
     clear_counters(thread, counters);
-    let number = take_block_ticket(thread, starts.skip(STARTS - 1), scratch);
-    let first = number * tiling.keys();
-    let tile = Tile::<K, V, S>::load(
+    let number = take_block_ticket(thread, starts.skip(STARTS - 1), staging.cast());
+    let (rows, first) = (Rows::<K, V, S>::all(thread), number * tiling.keys());
+    let tile = Tile::new(
         thread,
+        &rows,
         pass,
-        tiling.rows,
         counters,
-        keys.skip(first),
-        values.skip(first),
+        rows.load(keys.skip(first), pass.padding()),
     );
 
-    // Thread `rank` looks after the digit with that place in the order.
+    // Thread `rank` finds where the run of the digit with that place in the order goes.
     let chain = Chain::<_, RADIX> {
         memory: chain,
         odd: pass.index.is_multiple_of(2),
         tile: number,
         column: rank,
     };
-    let count = tile.count();
-    if rank < RADIX && number > 0 {
-        chain.post_count(index(count as usize));
-    }
-    let start_in_tile = tile.scan(count, scratch);
-    tile.reorder(tile_keys, tile_values);
+    let run = tile.count(
+        #[inline(always)]
+        |len| {
+            if number > 0 {
+                chain.post_count(index(len));
+            }
+        },
+    );
+    let places = tile.reorder(staging.cast());
+    let values = rows.load(values.skip(first), V::zeroed());
     if rank < RADIX {
         let start = match number {
             0 => Index::<S>::from_word(starts.atomic_swap(pass.index * RADIX + rank, 0, Relaxed)),
             _ => chain.prefix(thread),
         };
-        chain.post_running_total(start.wrapping_add(index(count as usize)));
+        chain.post_running_total(start.wrapping_add(index(run.len)));
         offsets.set(
             pass.digit_at::<K>(rank),
-            start.wrapping_sub(index(start_in_tile as usize)),
+            start.wrapping_sub(index(run.start)),
         );
     }
     thread.sync_threads();
 
-    // The padding comes last, so it falls past the end.
-    let len = index(keys.len()).to_word() as usize;
+    // Neighbouring threads write neighbouring keys. The padding comes last, so it falls past the end.
+    let staged = |row: usize| row * tiling.threads + rank;
+    let target = |row, digit| {
+        offsets
+            .get(digit)
+            .wrapping_add(index(staged(row) as u32))
+            .to_word() as usize
+    };
+    let (len, mut digits) = (len.to_word() as usize, Packed::<1>::ZERO);
     let sorted_keys = sorted_keys.slice(0, len);
-    let sorted_values = sorted_values.slice(0, if has_values::<V>() { len } else { 0 });
-    unroll!(row in 0..self::tiling::<K, V, S>().rows => {
-        let i = row * tiling.threads + rank;
-        let key = tile_keys.get(i);
-        let target = offsets.get(pass.digit(thread, key)).wrapping_add(index(i)).to_word() as usize;
-        if target < len {
-            sorted_keys.set(target, key);
+    rows.each(
+        #[inline(always)]
+        |row| {
+            let key = staging.cast::<K>().get(staged(row));
+            let digit = pass.digit(thread, key);
+            set_if_inside(sorted_keys, target(row, digit), key);
             if has_values::<V>() {
-                sorted_values.set(target, tile_values.get(i));
+                digits.set(thread, row, digit as u32);
             }
-        }
-    });
+        },
+    );
+    if has_values::<V>() {
+        thread.sync_threads();
+        rows.place(staging.cast(), &places, &values);
+        thread.sync_threads();
+        let sorted_values = sorted_values.slice(0, len);
+        rows.each(
+            #[inline(always)]
+            |row| {
+                let value = staging.cast::<V>().get(staged(row));
+                set_if_inside(sorted_values, target(row, digits.get(row) as usize), value);
+            },
+        );
+    }
 }
 
 /// Sorts `keys` and `values` that fit one tile, in one block.
@@ -139,63 +160,42 @@ pub fn sort_block<K: Integer, V: Pod>(
     keys: Out<K>,
     values: Out<V>,
     order: u32,
-    #[shared(tiling::<K, V, Single>().keys())] tile_keys: Shared<K>,
-    #[shared(values_in_tile::<K, V, Single>())] tile_values: Shared<V>,
-    #[shared(counters(tiling::<K, V, Single>().threads))] counters: Shared<u32>,
-    #[shared(WARP_SIZE)] scratch: Shared<u32>,
+    #[shared(tiling::<K, V, Single>().keys())] staged_keys: Shared<K>,
+    #[shared(tiling::<K, V, Single>().keys())] staged_values: Shared<V>,
+    #[shared(counters::<K, V, Single>())] counters: Shared<u32>,
 ) {
     let (order, rows) = (
         KeyOrder::from_bits(order),
-        keys.len().div_ceil(thread.block_dim().x),
+        Rows::<K, V, Single>::covering(thread, keys.len()),
     );
-    let (own_keys, own_values) = (
-        tile_keys.slice(0, keys.len()),
-        tile_values.slice(0, values.len()),
-    );
-    copy::<K, V, _>(thread, keys, own_keys);
-    copy::<K, V, _>(thread, values, own_values);
-    thread.sync_threads();
+    let mut own_keys = rows.load(keys, Pass { order, index: 0 }.padding());
+    let mut own_values = rows.load(values, V::zeroed());
     for index in 0..passes::<K>() {
         clear_counters(thread, counters);
-        let tile = Tile::<K, V, Single>::load(
-            thread,
-            Pass { order, index },
-            rows,
-            counters,
-            own_keys,
-            own_values,
-        );
-        tile.scan(tile.count(), scratch);
-        tile.reorder(tile_keys, tile_values);
+        let tile = Tile::new(thread, &rows, Pass { order, index }, counters, own_keys);
+        tile.count(|_| ());
+        rows.place(staged_values, &tile.reorder(staged_keys), &own_values);
         thread.sync_threads();
+        own_keys = rows.load(staged_keys, K::ZERO);
+        own_values = rows.load(staged_values, V::zeroed());
     }
-    copy::<K, V, _>(thread, own_keys, keys);
-    copy::<K, V, _>(thread, own_values, values);
+    rows.store(keys, &own_keys);
+    rows.store(values, &own_values);
 }
 
-/// Copies a lone block's keys or values, with all reads in flight at once.
 #[inline(always)]
-fn copy<K, V, T: Pod>(thread: &Thread, from: View<T, impl Writable>, to: View<T, impl Writable>) {
-    if !has_values::<T>() {
-        return;
+fn set_if_inside<T: Pod>(output: Out<T>, index: usize, element: T) {
+    if index < output.len() {
+        output.set(index, element);
     }
-    let (rank, threads) = (thread.thread_idx().x, thread.block_dim().x);
-    let mut elements = [T::zeroed(); MOST_ROWS];
-    unroll!(row in 0..tiling::<K, V, Single>().rows => {
-        elements[row] = from.get_or(row * threads + rank, T::zeroed());
-    });
-    unroll!(row in 0..tiling::<K, V, Single>().rows => {
-        if row * threads + rank < to.len() {
-            to.set(row * threads + rank, elements[row]);
-        }
-    });
 }
 
-/// The values that a tile holds.
-const fn values_in_tile<K, V, S: Size>() -> usize {
-    if has_values::<V>() {
-        tiling::<K, V, S>().keys()
+/// The packets that hold a tile's keys, and after them its values.
+const fn staging_len<K, V, S: Size>() -> usize {
+    let widest = if size_of::<K>() > size_of::<V>() {
+        size_of::<K>()
     } else {
-        0
-    }
+        size_of::<V>()
+    };
+    tiling::<K, V, S>().keys() * widest / size_of::<Packet<u32>>()
 }

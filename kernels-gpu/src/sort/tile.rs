@@ -1,33 +1,20 @@
-//! Sorts a block's tile by one digit, from registers into shared memory.
+//! Sorts a block's tile of keys by one digit, from registers into shared memory.
 //!
-//! Each warp holds a contiguous part of the tile as rows of 32 keys, and has a counter for each
-//! digit. [`Tile::count`] fills the counters, [`Tile::scan`] turns them into places in the tile,
-//! and [`Tile::reorder`] hands those out in the order of the keys, which keeps the sort stable.
+//! Each warp has a counter for each digit. [`Tile::count`] fills the counters and turns them into
+//! places in the tile, and [`Tile::reorder`] hands those out in the order of the keys, which keeps
+//! the sort stable.
 
 use super::digit::{Pass, RADIX};
+use super::rows::{Column, Packed, Rows, set_within};
 use super::{Size, has_values, tiling};
-use crate::view::{Readable, View};
-use crate::{Integer, Ordering::Relaxed, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, unroll};
-use core::marker::PhantomData;
+use crate::{Integer, Ordering::Relaxed, Packet, Shared, Thread, WARP_SIZE, Zeroable, unroll};
 
-/// The most rows of any tiling. Those that a tiling leaves unused take no registers.
-pub(super) const MOST_ROWS: usize = 32;
+/// The warps that have a thread for each digit.
+const DIGIT_WARPS: usize = RADIX / WARP_SIZE;
 
-/// The counters that a block of `threads` needs.
-pub(super) const fn counters(threads: usize) -> usize {
-    threads / WARP_SIZE * RADIX
-}
-
-/// A thread's keys and values.
-pub(super) struct Tile<'a, K, V, S> {
-    thread: &'a Thread<'a>,
-    pass: Pass,
-    /// The rows in use, which are fewer than the tiling has only in a lone block.
-    rows: usize,
-    counters: Shared<'a, u32>,
-    keys: [K; MOST_ROWS],
-    values: [V; MOST_ROWS],
-    size: PhantomData<S>,
+/// The words of shared memory that a tile counts in: each warp's counters, then a scan's totals.
+pub(super) const fn counters<K, V, S: Size>() -> usize {
+    tiling::<K, V, S>().threads / WARP_SIZE * RADIX + DIGIT_WARPS
 }
 
 /// Zeroes the counters of the thread's warp.
@@ -45,89 +32,112 @@ fn warp_counters<'a>(thread: &Thread, counters: Shared<'a, u32>) -> Shared<'a, u
     counters.slice(thread.warp().index() * RADIX, RADIX)
 }
 
-impl<'a, K: Integer, V: Pod, S: Size> Tile<'a, K, V, S> {
-    const ROWS: usize = tiling::<K, V, S>().rows;
+/// The keys of one digit in the sorted tile.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Run {
+    pub start: u32,
+    pub len: u32,
+}
 
-    /// Reads the tile at the start of `keys` and `values`, and pads it to whole `rows`.
+/// A thread's keys in one pass, in a block of at least [`RADIX`] threads.
+pub(super) struct Tile<'a, K, V, S> {
+    thread: &'a Thread<'a>,
+    rows: &'a Rows<K, V, S>,
+    pass: Pass,
+    counters: Shared<'a, u32>,
+    keys: Column<K>,
+}
+
+impl<'a, K: Integer, V, S: Size> Tile<'a, K, V, S> {
+    const WARPS: usize = tiling::<K, V, S>().threads / WARP_SIZE;
+
+    /// `counters` must have been [cleared](clear_counters).
     #[inline(always)]
-    pub fn load<M: Readable>(
+    pub fn new(
         thread: &'a Thread<'a>,
+        rows: &'a Rows<K, V, S>,
         pass: Pass,
-        rows: usize,
         counters: Shared<'a, u32>,
-        keys: View<K, M>,
-        values: View<V, M>,
+        mut keys: Column<K>,
     ) -> Self {
-        let mut keys = Self::load_rows(thread, keys, rows, pass.padding());
-        let values = if has_values::<V>() {
-            Self::load_rows(thread, values, rows, V::zeroed())
-        } else {
-            [V::zeroed(); MOST_ROWS]
-        };
         if pass.folds::<K>() {
-            unroll!(row in 0..Self::ROWS => { keys[row] = pass.order.fold(keys[row]) });
+            rows.each(
+                #[inline(always)]
+                |row| keys[row] = pass.order.fold(keys[row]),
+            );
         }
         Self {
             thread,
-            pass,
             rows,
+            pass,
             counters,
             keys,
-            values,
-            size: PhantomData,
         }
     }
 
-    /// Counts the digits into cleared counters. Returns to thread `place` of the first [`RADIX`]
-    /// how many keys have the digit with that place in the order, and 0 to the others.
+    /// Counts the digits. Each of the first [`RADIX`] threads gets the run of the digit that has
+    /// its rank in the order, and calls `announce` with the run's length as soon as that is known.
     #[inline(always)]
-    pub fn count(&self) -> u32 {
-        let (thread, own) = (self.thread, warp_counters(self.thread, self.counters));
-        unroll!(row in 0..Self::ROWS => {
-            if row < self.rows {
-                own.atomic_add(self.pass.digit(thread, self.keys[row]), 1, Relaxed);
-            }
-        });
-        thread.sync_threads();
-        let mut total = 0;
-        self.for_each_counter(
-            #[inline(always)]
-            |counter| total += self.counters.get(counter),
+    pub fn count(&self, announce: impl FnOnce(u32)) -> Run {
+        let Self {
+            thread,
+            pass,
+            counters,
+            ..
+        } = *self;
+        let (rank, warp, own) = (
+            thread.thread_idx().x,
+            thread.warp(),
+            warp_counters(thread, counters),
         );
-        total
-    }
-
-    /// Takes the result of [`count`](Self::count), and returns where those keys start in the
-    /// sorted tile. `scratch` needs a word for each warp.
-    #[inline(always)]
-    pub fn scan(&self, count: u32, scratch: Shared<u32>) -> u32 {
-        let start = self
-            .thread
-            .block()
-            .exclusive_scan(count, 0, u32::wrapping_add, scratch);
-        let mut next = start;
-        self.for_each_counter(
+        self.rows.each(
             #[inline(always)]
-            |counter| {
-                let count = self.counters.get(counter);
-                self.counters.set(counter, next);
-                next += count;
+            |row| {
+                own.atomic_add(pass.digit(thread, self.keys[row]), 1, Relaxed);
             },
         );
-        self.thread.sync_threads();
-        start
+        thread.sync_threads();
+
+        let (digit, totals) = (pass.digit_at::<K>(rank), counters.skip(Self::WARPS * RADIX));
+        let (mut run, mut in_earlier_warps) = (Run::default(), [0; 32]);
+        if rank < RADIX {
+            unroll!(w in 0..Self::WARPS => {
+                in_earlier_warps[w] = run.len;
+                run.len += counters.get(w * RADIX + digit);
+            });
+            announce(run.len);
+            let end = warp.inclusive_scan(run.len, u32::wrapping_add);
+            if warp.lane() == WARP_SIZE - 1 {
+                totals.set(warp.index(), end);
+            }
+            run.start = end - run.len;
+        }
+        thread.sync_threads();
+        if rank < RADIX {
+            unroll!(w in 0..DIGIT_WARPS - 1 => {
+                let total = totals.get(w);
+                run.start += if (w as u32) < warp.index() as u32 { total } else { 0 };
+            });
+            unroll!(w in 0..Self::WARPS => { counters.set(w * RADIX + digit, run.start + in_earlier_warps[w]) });
+        }
+        thread.sync_threads();
+        run
     }
 
-    /// Writes the tile, sorted by the digit, to `keys` and `values`.
+    /// Writes the keys, sorted by the digit, to `sorted`. Returns their places if they have values.
     #[inline(always)]
-    pub fn reorder(self, keys: Shared<K>, values: Shared<V>) {
-        let (thread, own) = (self.thread, warp_counters(self.thread, self.counters));
-        let (warp, last) = (thread.warp(), keys.len() as u32 - 1);
+    pub fn reorder(self, sorted: Shared<K>) -> Packed<2> {
+        let (thread, warp) = (self.thread, self.thread.warp());
+        let (own, mut places) = (warp_counters(thread, self.counters), Packed::ZERO);
         let (lanes_below, lanes_above) =
             (!(u32::MAX << warp.lane()), (u32::MAX - 1) << warp.lane());
-        unroll!(row in 0..Self::ROWS => {
-            if row < self.rows {
-                let digit = self.pass.digit(thread, self.keys[row]);
+        // The shuffle hides that these are the digits of `count`, which ptxas would keep and spill.
+        let index = warp.shuffle(self.pass.index as u32, 0) as usize;
+        let pass = Pass { index, ..self.pass };
+        self.rows.each(
+            #[inline(always)]
+            |row| {
+                let digit = pass.digit(thread, self.keys[row]);
                 let peers = warp.match_byte(digit as u32);
                 let place = own.get(digit) + (peers & lanes_below).count_ones();
                 warp.sync();
@@ -135,50 +145,12 @@ impl<'a, K: Integer, V: Pod, S: Size> Tile<'a, K, V, S> {
                     own.set(digit, place + 1);
                 }
                 warp.sync();
-                // No place is past `last`. Saying so is cheaper than the bounds check.
-                let place = place.min(last) as usize;
-                keys.set(place, self.keys[row]);
+                set_within(sorted, place, self.keys[row]);
                 if has_values::<V>() {
-                    values.set(place, self.values[row]);
+                    places.set(thread, row, place);
                 }
-            }
-        });
-    }
-
-    /// The thread's elements of the tile at the start of `rest`, with `fill` past its end.
-    #[inline(always)]
-    fn load_rows<T: Pod>(
-        thread: &Thread,
-        rest: View<T, impl Readable>,
-        rows: usize,
-        fill: T,
-    ) -> [T; MOST_ROWS] {
-        let (warp, len) = (thread.warp(), thread.block_dim().x * Self::ROWS);
-        let mut elements = [fill; MOST_ROWS];
-        if rest.len() >= len {
-            let (tile, first) = (
-                rest.slice(0, len),
-                warp.index() * Self::ROWS * WARP_SIZE + warp.lane(),
-            );
-            unroll!(row in 0..Self::ROWS => { elements[row] = tile.get(first + row * WARP_SIZE) });
-        } else {
-            let own = rest.skip(warp.index() * rows * WARP_SIZE + warp.lane());
-            unroll!(row in 0..Self::ROWS => {
-                if row < rows {
-                    elements[row] = own.get_or(row * WARP_SIZE, fill);
-                }
-            });
-        }
-        elements
-    }
-
-    /// Visits each warp's counter of the digit whose place in the order is the thread's number.
-    #[inline(always)]
-    fn for_each_counter(&self, mut visit: impl FnMut(usize)) {
-        let place = self.thread.thread_idx().x;
-        if place < RADIX {
-            let digit = self.pass.digit_at::<K>(place);
-            unroll!(warp in 0..tiling::<K, V, S>().threads / WARP_SIZE => { visit(warp * RADIX + digit) });
-        }
+            },
+        );
+        places
     }
 }

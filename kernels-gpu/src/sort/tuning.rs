@@ -1,4 +1,6 @@
-//! How many keys a block takes, measured on an H100. No block needs over 64 KB of shared memory.
+//! How many keys a block takes, measured on Hopper. No block needs over 64 KB of shared memory.
+//!
+//! A pass is bound by its scattered writes, so the longer a tile's run of each digit, the better.
 
 use super::has_values;
 use crate::Integer;
@@ -26,15 +28,15 @@ impl Tiling {
 pub trait Size: 'static {
     /// An unsigned integer that holds any index, with two bits to spare.
     type Index: Integer;
-    /// For a key and its value of 4, 8, 12 and 16 bytes together.
+    /// For 4-byte keys, those with 4-byte values, 8-byte keys, and all other pairs.
     const TILINGS: [Tiling; 4];
 }
 
 /// The tiling of size `S` for keys of `K` with values of `V`.
 #[inline(always)]
 pub const fn tiling<K, V, S: Size>() -> Tiling {
-    let value_bytes = if has_values::<V>() { size_of::<V>() } else { 0 };
-    S::TILINGS[(size_of::<K>() + value_bytes) / 4 - 1]
+    let wide = size_of::<K>() == 8 || size_of::<V>() == 8;
+    S::TILINGS[2 * wide as usize + has_values::<V>() as usize]
 }
 
 macro_rules! sizes {
@@ -50,13 +52,14 @@ macro_rules! sizes {
     )*};
 }
 
+// Threads, rows and blocks on a multiprocessor.
 sizes! {
     /// One block sorts it all.
-    Single: u32, (512, 16, 1), (512, 10, 1), (512, 7, 1), (512, 5, 1);
-    /// Too few keys to give every multiprocessor a large tile.
-    Small: u32, (256, 12, 4), (256, 8, 4), (256, 8, 4), (256, 8, 4);
+    Single: u32, (512, 16, 1), (512, 11, 1), (512, 10, 1), (256, 12, 1);
+    /// Too few keys to give most multiprocessors a large tile.
+    Small: u32, (256, 16, 4), (256, 16, 4), (256, 12, 4), (256, 12, 3);
     /// Up to about 2^30 keys.
-    Large: u32, (256, 32, 4), (256, 24, 3), (256, 16, 3), (256, 12, 3);
+    Large: u32, (384, 32, 3), (384, 32, 2), (256, 26, 3), (384, 16, 2);
     /// Any number of keys.
-    Huge: u64, (256, 32, 4), (256, 24, 3), (256, 16, 3), (256, 12, 3);
+    Huge: u64, (384, 28, 3), (384, 24, 2), (256, 26, 3), (256, 22, 2);
 }

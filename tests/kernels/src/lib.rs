@@ -5,3 +5,4 @@
 pub mod blocks;
 pub mod faults;
 pub mod operators;
+pub mod sort;

@@ -4,14 +4,22 @@ use super::Core;
 use crate::Number;
 use core::arch::asm;
 
-/// Keeps in `{peers}` the lanes that agree with this one on `$bit` of `{value}`.
+/// Keeps in `peers` the lanes that agree with this one on each pair of bits of `{value}`.
 macro_rules! match_bits {
-    ($($bit:literal)*) => {
+    ($($low:literal $high:literal,)*) => {
         concat!($(
-            "and.b32 lanes, {value}, ", $bit, "; setp.ne.b32 set, lanes, 0;\n",
-            "vote.sync.ballot.b32 lanes, set, {members};\n",
-            "@!set not.b32 lanes, lanes; and.b32 peers, peers, lanes;\n",
+            match_bits!("low", $low),
+            match_bits!("high", $high),
+            "lop3.b32 peers, peers, low, high, 0x80;\n",
         )*)
+    };
+    // The `mad` is a bitwise not, on a unit that is less busy than that of votes and logic.
+    ($lanes:literal, $bit:literal) => {
+        concat!(
+            "and.b32 bit, {value}, ", $bit, "; setp.ne.b32 set, bit, 0;\n",
+            "vote.sync.ballot.b32 ", $lanes, ", set, {members};\n",
+            "@!set mad.lo.s32 ", $lanes, ", ", $lanes, ", ones, ones;\n",
+        )
     };
 }
 
@@ -34,6 +42,21 @@ impl Core<'_> {
         (byte & 0xff) as usize
     }
 
+    /// `word` with its `BYTES`-wide field `index` replaced by the low bytes of `value`.
+    /// The compilers would see through shifts and masks, and keep each field in a register.
+    #[inline(always)]
+    pub(crate) fn with_field<const BYTES: usize>(self, word: u32, index: usize, value: u32) -> u32 {
+        let (field, shift) = ((1 << (4 * BYTES)) - 1, 4 * BYTES * index);
+        let selector: u32 = 0x3210 & !(field << shift) | (0x7654 & field) << shift;
+        let result;
+        // SAFETY: arithmetic on registers.
+        unsafe {
+            asm!("prmt.b32 {}, {}, {}, {};", out(reg32) result, in(reg32) word, in(reg32) value,
+                in(reg32) selector, options(nomem, nostack));
+        }
+        result
+    }
+
     /// `match.any` takes time for each distinct value, so this uses a ballot for each bit.
     #[inline(always)]
     pub(crate) fn match_byte(self, members: u32, value: u32) -> u32 {
@@ -41,8 +64,10 @@ impl Core<'_> {
         // SAFETY: votes touch no memory. From sm_70 on, they meet even if LLVM copies them.
         unsafe {
             asm!(
-                "{{ .reg .b32 lanes, peers; .reg .pred set; mov.b32 peers, {members};",
-                match_bits!(1 2 4 8 16 32 64 128),
+                "{{ .reg .b32 bit, low, high, ones, peers; .reg .pred set; mov.b32 peers, {members};",
+                // All ones, but ptxas cannot tell, and so leaves the `mad`s alone.
+                "mov.b32 low, %lanemask_lt; mov.b32 high, %lanemask_ge; or.b32 ones, low, high;",
+                match_bits!(1 2, 4 8, 16 32, 64 128,),
                 "mov.b32 {peers}, peers; }}",
                 peers = out(reg32) peers,
                 value = in(reg32) value,
