@@ -1,0 +1,262 @@
+//! Turns an operation's flags and files into a task.
+
+use super::failure::refuse;
+use super::files::{self, Array};
+use super::table::{Layout, Operation, Output, Size, Task};
+use super::{Failure, Form, Scalar, Values, console};
+use clap::ArgMatches;
+use kernels_gpu::NumberType;
+use std::path::{Path, PathBuf};
+
+/// What the user asked for.
+pub struct Request {
+    pub task: Task,
+    pub form: Form,
+    /// The files' numbers, or none if the data is to be random.
+    pub inputs: Vec<Values>,
+    /// The shape of the files of an element-wise vector operation, if it has several dimensions.
+    array_shape: Option<Vec<usize>>,
+}
+
+struct Input<'a> {
+    path: &'a Path,
+    array: Array,
+}
+
+impl Request {
+    pub fn new(operation: &'static Operation, matches: &ArgMatches) -> Result<Self, Failure> {
+        let wanted = flag::<NumberType>(matches, "type");
+        let inputs = read(operation, matches, wanted)?;
+        let (number_type, size) = match &inputs[..] {
+            [] => (
+                wanted.unwrap_or(operation.types[0]),
+                random_size(operation, matches),
+            ),
+            [first, ..] if operation.is_matrix() => (
+                first.array.number_type(),
+                matrix_size(operation, matches, &inputs)?,
+            ),
+            [first, ..] => (first.array.number_type(), vector_size(operation, &inputs)?),
+        };
+        let element = |name: &str| {
+            let Some(text) = flag::<String>(matches, name) else {
+                return Ok(None);
+            };
+            match Scalar::parse(number_type, text.trim()) {
+                Some(value) if !value.float().is_nan() => Ok(Some(value)),
+                _ => refuse!(
+                    "--{name} must be a number that the data's type, {number_type}, can hold, not {text:?}"
+                ),
+            }
+        };
+        let (low, high) = (element("min")?, element("max")?);
+        if operation.output == Output::Counts && !inputs.is_empty() && low.and(high).is_none() {
+            refuse!("the histogram of a file needs --min and --max");
+        }
+        let usual = Task::new(operation, number_type, size);
+        let task = Task {
+            exclusive: flag(matches, "exclusive").unwrap_or(false),
+            below: element("lt")?,
+            above: element("gt")?,
+            bins: flag(matches, "bins").unwrap_or(usual.bins),
+            range: low.unwrap_or(usual.range.start)..high.unwrap_or(usual.range.end),
+            ..usual
+        };
+        let form = match (flag(matches, "grid"), flag(matches, "block")) {
+            (None, None) => Form::Tuned,
+            (grid, block) => Form::Textbook { grid, block },
+        };
+        let array_shape = match &inputs[..] {
+            [a, _] if !a.is_flat() => Some(a.array.shape().to_vec()),
+            _ => None,
+        };
+        let inputs = inputs.into_iter().map(|input| input.array.into()).collect();
+        Ok(Self {
+            task,
+            form,
+            inputs,
+            array_shape,
+        })
+    }
+
+    /// The shape in which to save an output of `len` elements.
+    pub fn output_shape(&self, len: usize) -> Vec<usize> {
+        let Size { rows, cols, .. } = self.task.size;
+        match (self.task.operation.output, &self.array_shape) {
+            (Output::Transposed, _) => vec![cols, rows],
+            _ if self.task.operation.is_matrix() => vec![rows, cols],
+            (Output::Elements, Some(shape)) => shape.clone(),
+            _ => vec![len],
+        }
+    }
+}
+
+/// A flag's value, if the subcommand has the flag and it was given.
+pub fn flag<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
+    matches.try_get_one(name).ok().flatten().cloned()
+}
+
+fn read<'a>(
+    operation: &Operation,
+    matches: &'a ArgMatches,
+    wanted: Option<NumberType>,
+) -> Result<Vec<Input<'a>>, Failure> {
+    let paths = matches.try_get_many::<PathBuf>("files").ok().flatten();
+    let paths = Vec::from_iter(paths.into_iter().flatten());
+    if !paths.is_empty() && paths.len() != operation.inputs {
+        let files = if operation.inputs == 1 {
+            "one file"
+        } else {
+            "two files"
+        };
+        refuse!(
+            "{} takes {files}, or none for random data, not {}",
+            operation.name,
+            paths.len()
+        );
+    }
+    if paths.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
+        refuse!("standard input can be read only once; put one input in a file");
+    }
+    let mut inputs = Vec::new();
+    for path in paths {
+        // A spinner would draw over what is being typed.
+        let array = match path.as_os_str() == "-" {
+            true => files::read(path, wanted)?,
+            false => console::with_progress(|stage| {
+                stage("reading");
+                files::read(path, wanted)
+            })?,
+        };
+        array
+            .notes()
+            .for_each(|note| console::tell(&format!("note: {note}")));
+        inputs.push(Input { path, array });
+    }
+    if let [a, b] = &inputs[..]
+        && let (a_type, b_type) = (a.array.number_type(), b.array.number_type())
+        && a_type != b_type
+    {
+        refuse!(
+            "{a} is {a_type}, but {b} is {b_type}; the types must agree, and --type sets that of text"
+        );
+    }
+    Ok(inputs)
+}
+
+fn random_size(operation: &Operation, matches: &ArgMatches) -> Size {
+    let side = |name, usual| flag(matches, name).or(flag(matches, "n")).unwrap_or(usual);
+    let matrix = |usual| Size {
+        rows: side("rows", usual),
+        inner: side("inner", usual),
+        cols: side("cols", usual),
+    };
+    match operation.layout {
+        Layout::Vector => Size::vector(side("n", 1 << 20)),
+        Layout::Steps => Size::vector(side("steps", 10_000)),
+        Layout::Matrix => matrix(1024),
+        Layout::Product => matrix(256),
+    }
+}
+
+fn vector_size(operation: &Operation, inputs: &[Input]) -> Result<Size, Failure> {
+    inputs
+        .iter()
+        .try_for_each(|input| input.array.check_vector())?;
+    match inputs {
+        [a, b] if a.len() != b.len() => {
+            refuse!(
+                "unequal lengths: {a} has {} elements, but {b} has {}",
+                a.len(),
+                b.len()
+            )
+        }
+        [a, b] if !a.is_flat() && !b.is_flat() && a.array.shape() != b.array.shape() => {
+            refuse!(
+                "unequal shapes: {a} is {:?}, but {b} is {:?}",
+                a.array.shape(),
+                b.array.shape()
+            )
+        }
+        [a] if !a.is_flat() => console::tell(&format!(
+            "note: {} takes {a}, of shape {:?}, as one vector, row by row",
+            operation.name,
+            a.array.shape()
+        )),
+        _ => {}
+    }
+    Ok(Size::vector(inputs[0].len()))
+}
+
+fn matrix_size(
+    operation: &Operation,
+    matches: &ArgMatches,
+    inputs: &[Input],
+) -> Result<Size, Failure> {
+    let product = operation.layout == Layout::Product;
+    let (a, b) = (&inputs[0], &inputs[inputs.len() - 1]);
+    let (rows, inner) = a.sides(matches, "rows", if product { "inner" } else { "cols" })?;
+    let (b_rows, cols) = b.sides(matches, if product { "inner" } else { "rows" }, "cols")?;
+    let sizes = format!("{a} is {rows} × {inner}, but {b} is {b_rows} × {cols}");
+    if product && inner != b_rows {
+        refuse!("{sizes}; the first must have as many columns as the second has rows");
+    } else if !product && (rows, inner) != (b_rows, cols) {
+        refuse!("unequal shapes: {sizes}");
+    }
+    Ok(Size { rows, inner, cols })
+}
+
+impl Input<'_> {
+    fn len(&self) -> usize {
+        self.array
+            .shape()
+            .iter()
+            .fold(1, |len, side| len.saturating_mul(*side))
+    }
+
+    /// Whether it is one row or one column.
+    fn is_flat(&self) -> bool {
+        self.array.shape().iter().filter(|side| **side != 1).count() <= 1
+    }
+
+    /// Its rows and columns. The two flags fold a flat file, and must agree with any other.
+    fn sides(
+        &self,
+        matches: &ArgMatches,
+        rows_flag: &str,
+        cols_flag: &str,
+    ) -> Result<(usize, usize), Failure> {
+        let (own, len) = match *self.array.shape() {
+            [] | [_] => ((self.len(), 1), self.len()),
+            [rows, cols] => ((rows, cols), self.len()),
+            ref shape => refuse!("{self} has the shape {shape:?}, but a matrix has two dimensions"),
+        };
+        let (rows, cols) = (
+            flag::<usize>(matches, rows_flag),
+            flag::<usize>(matches, cols_flag),
+        );
+        if (rows.unwrap_or(own.0), cols.unwrap_or(own.1)) == own {
+            return Ok(own);
+        }
+        let other = |side: Option<usize>| len.checked_div(side?);
+        if let Some((rows, cols)) = rows.or(other(cols)).zip(cols.or(other(rows)))
+            && self.is_flat()
+            && rows.checked_mul(cols) == Some(len)
+        {
+            return Ok((rows, cols));
+        }
+        let given = [(rows_flag, rows), (cols_flag, cols)]
+            .map(|(name, side)| side.map(|side| format!(" --{name} {side}")));
+        let given = String::from_iter(given.into_iter().flatten());
+        refuse!("{self} is {} × {}, which does not fit{given}", own.0, own.1)
+    }
+}
+
+impl std::fmt::Display for Input<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.path == "-" {
+            true => f.write_str("standard input"),
+            false => self.path.display().fmt(f),
+        }
+    }
+}

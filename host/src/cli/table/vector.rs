@@ -1,0 +1,133 @@
+//! The steps of the operations on vectors.
+
+use super::Task;
+use super::steps::Steps;
+use crate::Shape;
+use crate::cli::reference::cpu::{self, Bounds};
+use crate::cli::reference::{Element, validate};
+use crate::cli::values::Scalar;
+use crate::ops::{self, Keep, Order, textbook};
+use std::ops::Range;
+
+pub fn add<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::add(c.stream, &c.a, c.b, c.output),
+        textbook: Some(|c, shape| textbook::vec_add(c.stream, shape, &c.a, c.b, c.output)),
+        cpu: |cores, d, output| cpu::add(cores, d.a, d.b, output),
+        validate: |d, output, _| validate::add(d.a, d.b, output),
+    }
+}
+
+/// The longest chain of roundings in the sum that ran.
+fn depth<T: Element>(task: &Task, textbook: Option<Shape>) -> usize {
+    match textbook {
+        Some(shape) => textbook::sum_depth(shape, task.size.cols),
+        None => kernels_gpu::reduce::depth::<T>(task.size.cols),
+    }
+}
+
+pub fn dot<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::dot(c.stream, &c.a, c.b, c.output),
+        textbook: Some(|c, shape| textbook::dot(c.stream, shape, &c.a, c.b, c.output)),
+        cpu: |cores, d, output| output[0] = cpu::dot(cores, d.a, d.b),
+        validate: |d, output, shape| validate::dot(d.a, d.b, output[0], depth::<T>(d.task, shape)),
+    }
+}
+
+pub fn sum<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::sum(c.stream, &c.a, c.output),
+        textbook: Some(|c, shape| textbook::sum(c.stream, shape, &c.a, c.output)),
+        cpu: |cores, d, output| output[0] = cpu::sum(cores, d.a),
+        validate: |d, output, shape| validate::sum(d.a, output[0], depth::<T>(d.task, shape)),
+    }
+}
+
+pub fn min<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::min(c.stream, &c.a, c.output),
+        textbook: Some(|c, shape| textbook::min(c.stream, shape, &c.a, c.output)),
+        cpu: |cores, d, output| output.copy_from_slice(cpu::min(cores, d.a).as_slice()),
+        validate: |d, output, _| validate::min(d.a, output[0]),
+    }
+}
+
+pub fn max<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::max(c.stream, &c.a, c.output),
+        textbook: Some(|c, shape| textbook::max(c.stream, shape, &c.a, c.output)),
+        cpu: |cores, d, output| output.copy_from_slice(cpu::max(cores, d.a).as_slice()),
+        validate: |d, output, _| validate::max(d.a, output[0]),
+    }
+}
+
+pub fn pi() -> Steps<f64> {
+    Steps {
+        tuned: |c| ops::pi(c.stream, c.task.size.cols, c.output),
+        textbook: Some(|c, shape| textbook::pi_from_midpoints(c.stream, shape, c.a, c.output)),
+        cpu: |cores, d, output| output[0] = cpu::pi(cores, d.task.size.cols),
+        validate: |d, output, shape| {
+            validate::pi(d.task.size.cols, output[0], depth::<f64>(d.task, shape))
+        },
+    }
+}
+
+pub fn scan<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| match c.task.exclusive {
+            true => ops::exclusive_scan(c.stream, &c.a, c.output),
+            false => ops::inclusive_scan(c.stream, &c.a, c.output),
+        },
+        textbook: None,
+        cpu: |cores, d, output| cpu::scan(cores, d.a, d.task.exclusive, output),
+        validate: |d, output, _| {
+            let depth = kernels_gpu::scan::depth::<T>(d.a.len());
+            validate::scan(d.a, d.task.exclusive, output, depth)
+        },
+    }
+}
+
+fn bounds<T: Element>(task: &Task) -> Bounds<T> {
+    Bounds {
+        below: task.below.map(Scalar::get),
+        above: task.above.map(Scalar::get),
+    }
+}
+
+fn keep<T: Element>(task: &Task) -> Keep<T> {
+    let (Bounds { below, above }, all) = (bounds(task), Keep::all());
+    let keep = below.map_or(all, |below| all.below(below));
+    above.map_or(keep, |above| keep.above(above))
+}
+
+pub fn select<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::select(c.stream, &c.a, keep(c.task), c.output, c.count),
+        textbook: None,
+        cpu: |cores, d, output| _ = cpu::select(cores, d.a, bounds(d.task), output),
+        validate: |d, output, _| validate::select(d.a, bounds(d.task), output),
+    }
+}
+
+fn range<T: Element>(task: &Task) -> Range<T> {
+    task.range.start.get()..task.range.end.get()
+}
+
+pub fn histogram<T: Element>() -> Steps<T, u64> {
+    Steps {
+        tuned: |c| ops::histogram(c.stream, &c.a, range(c.task), c.output),
+        textbook: None,
+        cpu: |cores, d, counts| cpu::histogram(cores, d.a, range(d.task), counts),
+        validate: |d, counts, _| validate::histogram(d.a, range(d.task), counts),
+    }
+}
+
+pub fn sort<T: Element>() -> Steps<T> {
+    Steps {
+        tuned: |c| ops::sort(c.stream, c.a, Order::Ascending),
+        textbook: None,
+        cpu: |cores, d, output| cpu::sort(cores, d.a, output),
+        validate: |d, output, _| validate::sort(d.a, output),
+    }
+}
