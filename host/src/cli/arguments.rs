@@ -21,6 +21,7 @@ pub fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands(OPERATIONS.iter().map(operation))
+        .subcommand(super::report::Args::command())
         .subcommand(with_device(ids).arg(json()))
         .subcommand(Command::new("devices").about("List each GPU with its limits, or say why there is none").arg(json()))
 }
@@ -156,7 +157,8 @@ fn parse_count(text: &str) -> Result<usize, String> {
         })
 }
 
-fn parse_dimensions(text: &str) -> Result<Dim3, String> {
+/// Reads `X[,Y[,Z]]`.
+pub fn parse_dimensions(text: &str) -> Result<Dim3, String> {
     let sides: Option<Vec<usize>> = text.split(',').map(|side| parse_count(side).ok()).collect();
     match sides.as_deref() {
         Some(&[x]) => Ok(x.into()),

@@ -14,6 +14,7 @@ mod job;
 mod operation;
 mod plan;
 pub mod reference;
+pub mod report;
 mod request;
 mod summary;
 pub mod table;
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
     let (name, matches) = matches.subcommand().expect("clap requires one");
     let verified = match name {
         "devices" => devices::run(matches),
+        "report" => report::run(&report::Args::of(matches)),
         "ids" => ids::run(matches),
         _ => operation::run(table::find(name).expect("the rest are rows"), matches),
     };
