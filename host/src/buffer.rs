@@ -148,6 +148,10 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         self.0.cast().map(SliceMut)
     }
 
+    pub(crate) fn into_slice(self) -> Slice<'a, T> {
+        self.0
+    }
+
     pub(crate) fn region(&self) -> Region<'a> {
         Region {
             writes: true,

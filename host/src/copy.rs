@@ -26,13 +26,9 @@ impl Stream {
         source: &[T],
         target: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
-        let target = target.into().region();
-        same_len(("the source", source.len()), ("the target", target.len))?;
-        // SAFETY: the lengths agree, and the wait below ends the copy while `source` is borrowed.
-        self.submit(once(target), |queue| unsafe {
-            queue.upload(source.as_ptr().cast(), target.address, size_of_val(source))
-        })?;
-        self.synchronize()
+        let target = target.into();
+        same_len(("the source", source.len()), ("the target", target.len()))?;
+        self.write_bytes(bytemuck::cast_slice(source), target.cast()?)
     }
 
     /// Copies `source` to a `target` of the same length. Waits for the stream.
@@ -41,15 +37,43 @@ impl Stream {
         source: impl Into<Slice<'a, T>>,
         target: &mut [T],
     ) -> Result<()> {
-        let source = source.into().region();
-        same_len(("the source", source.len), ("the target", target.len()))?;
-        // SAFETY: as in `write`, and any bytes make a valid `T`.
+        let source = source.into();
+        same_len(("the source", source.len()), ("the target", target.len()))?;
+        self.read_bytes(source.cast()?, bytemuck::cast_slice_mut(target))
+    }
+
+    fn write_bytes(&self, source: &[u8], target: SliceMut<u8>) -> Result<()> {
+        let device = self.device();
+        if !device.gains_by_staging(source, device.pinned_budget()) {
+            return self.write_directly(source, target);
+        }
+        device.with_workspace(|workspace| workspace.staging.write(self, source, target))
+    }
+
+    fn read_bytes(&self, source: Slice<u8>, target: &mut [u8]) -> Result<()> {
+        let device = self.device();
+        if !device.gains_by_staging(target, device.pinned_budget()) {
+            return self.read_directly(source, target);
+        }
+        device.with_workspace(|workspace| workspace.staging.read(self, source, target))
+    }
+
+    pub(crate) fn write_directly(&self, source: &[u8], target: SliceMut<u8>) -> Result<()> {
+        let target = target.region();
+        assert_eq!(source.len(), target.len);
+        // SAFETY: the lengths agree, and the wait below ends the copy while `source` is borrowed.
+        self.submit(once(target), |queue| unsafe {
+            queue.upload(source.as_ptr(), target.address, source.len())
+        })?;
+        self.synchronize()
+    }
+
+    pub(crate) fn read_directly(&self, source: Slice<u8>, target: &mut [u8]) -> Result<()> {
+        let source = source.region();
+        assert_eq!(source.len, target.len());
+        // SAFETY: as in `write_directly`.
         self.submit(once(source), |queue| unsafe {
-            queue.download(
-                source.address,
-                target.as_mut_ptr().cast(),
-                size_of_val(target),
-            )
+            queue.download(source.address, target.as_mut_ptr(), target.len())
         })?;
         self.synchronize()
     }

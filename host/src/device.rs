@@ -3,6 +3,8 @@
 use crate::allocation::Allocation;
 use crate::backend::{Backend, emulator::Emulator};
 use crate::emulator::Options;
+use crate::pinned::PinnedRanges;
+use crate::slices::{Pool, ProgressHook};
 use crate::{Buffer, DeviceInfo, Error, Pod, Result, Stream};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -10,11 +12,16 @@ use std::{fmt, time::Duration};
 
 /// A GPU or the emulator. Clones share one device, and any thread may use it.
 #[derive(Clone)]
-pub struct Device(pub(crate) Arc<DeviceState>);
+pub struct Device(
+    pub(crate) Arc<DeviceState>,
+    pub(crate) Arc<Pool>,
+    pub(crate) Option<ProgressHook>,
+);
 
 pub(crate) struct DeviceState {
     pub backend: Box<dyn Backend>,
     pub allocated_bytes: AtomicUsize,
+    pub pinned: PinnedRanges,
     fallback_reason: Option<Error>,
 }
 
@@ -57,11 +64,13 @@ impl Device {
 
     pub(crate) fn new(backend: impl Backend + 'static, fallback_reason: Option<Error>) -> Self {
         let (backend, allocated_bytes) = (Box::new(backend), AtomicUsize::new(0));
-        Self(Arc::new(DeviceState {
+        let state = DeviceState {
             backend,
             allocated_bytes,
+            pinned: PinnedRanges::default(),
             fallback_reason,
-        }))
+        };
+        Self(Arc::new(state), Pool::new(Pool::DEFAULT_BUDGET), None)
     }
 
     /// Whether this is a real GPU.
@@ -84,7 +93,7 @@ impl Device {
         self.0.backend.free_bytes()
     }
 
-    /// The bytes that this device's buffers and its streams' scratch hold now.
+    /// The bytes that this device's buffers, its streams' scratch and its calls on slices hold now.
     pub fn allocated_bytes(&self) -> usize {
         self.0.allocated_bytes.load(Relaxed)
     }
@@ -102,7 +111,12 @@ impl Device {
     /// A buffer of `len` elements with unspecified values. [`Stream::zeros`] clears one.
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let needed = len as u128 * size_of::<T>() as u128;
-        match Allocation::new(self, needed)? {
+        let mut allocation = Allocation::new(self, needed)?;
+        if allocation.is_none() {
+            self.release_cached();
+            allocation = Allocation::new(self, needed)?;
+        }
+        match allocation {
             Some(allocation) => Ok(Buffer::new(allocation, len)),
             None => Err(Error::OutOfMemory {
                 memory: "device",

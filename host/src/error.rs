@@ -85,6 +85,11 @@ pub enum Error {
     #[error(transparent)]
     Emulator(Box<Report>),
 
+    /// The system refused a thread for a large copy.
+    #[error("could not start a thread to copy with: {cause}")]
+    #[non_exhaustive]
+    Thread { cause: String },
+
     /// Any other failure of the driver.
     #[error("the NVIDIA driver could not {action}: {cause} (error {code})")]
     #[non_exhaustive]

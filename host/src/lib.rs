@@ -29,6 +29,7 @@ mod launch;
 pub mod ops;
 mod pinned;
 mod scratch;
+mod slices;
 mod stream;
 
 pub use buffer::{Buffer, Slice, SliceMut};
@@ -39,6 +40,7 @@ pub use info::DeviceInfo;
 pub use kernels_gpu::{self, Dim3, Kernel, Number, Pod, Shape};
 pub use launch::{Arg, Args, SharedLen};
 pub use pinned::{Pinned, Transfer, TransferError};
+pub use slices::calls::*;
 pub use stream::Stream;
 
 /// The emulator's options and reports.

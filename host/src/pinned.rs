@@ -7,7 +7,9 @@ use crate::allocation::Region;
 use crate::backend::{PINNED_ALIGN, Queue, host_memory};
 use crate::error::same_len;
 use crate::{Device, Error, Event, Pod, Result, Slice, SliceMut, Stream};
+use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, iter::once, ptr::NonNull};
 
 /// Host memory that a GPU copies at full speed. It is used as a slice.
@@ -24,7 +26,28 @@ unsafe impl<T: Send> Send for Pinned<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Pinned<T> {}
 
+/// The start and the bytes of each of a device's pinned allocations.
+#[derive(Default)]
+pub(crate) struct PinnedRanges(Mutex<BTreeMap<usize, usize>>);
+
+impl PinnedRanges {
+    pub fn holds(&self, host: &[u8]) -> bool {
+        let (ranges, address) = (self.lock(), host.as_ptr().addr());
+        let nearest = ranges.range(..=address).next_back();
+        nearest.is_some_and(|(start, bytes)| address - start < *bytes)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<usize, usize>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Device {
+    /// The bytes of pinned memory that this device has handed out or keeps for its copies.
+    pub fn pinned_bytes(&self) -> usize {
+        self.0.pinned.lock().values().sum()
+    }
+
     /// `len` zeros in page-locked host memory.
     pub fn pinned<T: Pod>(&self, len: usize) -> Result<Pinned<T>> {
         const { assert!(align_of::<T>() <= PINNED_ALIGN) };
@@ -41,6 +64,7 @@ impl Device {
         let start = self.0.backend.allocate_pinned(bytes)?.ok_or(full)?;
         // SAFETY: these are the bytes just allocated.
         unsafe { start.write_bytes(0, bytes) };
+        self.0.pinned.lock().insert(start.addr().get(), bytes);
         Ok(Pinned {
             device: self.clone(),
             start: start.cast(),
@@ -68,6 +92,7 @@ impl<T> DerefMut for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
+        self.device.0.pinned.lock().remove(&self.start.addr().get());
         // SAFETY: this came from `allocate_pinned`, and no transfer holds it.
         unsafe {
             self.device

@@ -35,6 +35,12 @@ impl Stream {
         self.scratch.idle.take();
     }
 
+    /// The bytes of scratch that are not on loan.
+    pub(crate) fn scratch_bytes(&self) -> usize {
+        let idle = self.scratch.idle.borrow();
+        idle.iter().map(|area| 8 * area.words.len()).sum()
+    }
+
     /// Lends the area `name`, with at least `bytes`. It is zero when new, and otherwise as its last
     /// user left it. A failed launch makes every area new.
     pub(crate) fn scratch(&self, name: &'static str, bytes: usize) -> Result<Scratch<'_>> {

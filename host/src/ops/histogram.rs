@@ -31,7 +31,6 @@ pub fn histogram_bytes<'a>(
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Earlier {
     Replace,
-    #[allow(dead_code)]
     Keep,
 }
 
@@ -42,7 +41,7 @@ pub(crate) fn count_bins<T: Number>(
     mut counts: SliceMut<u64>,
     earlier: Earlier,
 ) -> Result<()> {
-    let bins = bins(range.clone(), counts.len())?;
+    let bins = even_bins(range.clone(), counts.len())?;
     let mut table = stream.scratch("histogram edges", (bins.count() + 1) * size_of::<T>())?;
     let key = [
         T::TYPE as u64,
@@ -84,7 +83,7 @@ pub(crate) fn count_bytes(
     earlier: Earlier,
 ) -> Result<()> {
     let range = [range.start, range.end].map(u32::from);
-    bins(range[0]..range[1], counts.len())?;
+    even_bins(range[0]..range[1], counts.len())?;
     let plan = Plan::new::<u8>(
         input.len(),
         counts.len(),
@@ -103,7 +102,7 @@ pub(crate) fn count_bytes(
     })
 }
 
-fn bins<T: Number>(range: Range<T>, count: usize) -> Result<Bins<T>> {
+pub(crate) fn even_bins<T: Number>(range: Range<T>, count: usize) -> Result<Bins<T>> {
     Bins::new(range.clone(), count).ok_or_else(|| match count {
         1..=MOST_BINS => Error::invalid(format!(
             "a histogram's range must be finite and not empty, unlike {range:?}"

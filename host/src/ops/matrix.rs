@@ -88,13 +88,13 @@ fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
         .is_multiple_of(size_of::<Packet<T>>() as u64)
 }
 
-pub(super) fn check_matadd(a: usize, b: usize, size: (usize, usize), c: usize) -> Result<()> {
+pub(crate) fn check_matadd(a: usize, b: usize, size: (usize, usize), c: usize) -> Result<()> {
     check_size("a", a, size)?;
     check_size("b", b, size)?;
     check_size("c", c, size)
 }
 
-pub(super) fn check_transpose(
+pub(crate) fn check_transpose(
     input: usize,
     (rows, cols): (usize, usize),
     output: usize,
@@ -103,7 +103,7 @@ pub(super) fn check_transpose(
     check_size("output", output, (cols, rows))
 }
 
-pub(super) fn check_matmul(
+pub(crate) fn check_matmul(
     a: usize,
     b: usize,
     (rows, inner, cols): (usize, usize, usize),

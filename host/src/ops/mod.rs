@@ -6,7 +6,7 @@
 
 pub(crate) mod histogram;
 mod map;
-mod matrix;
+pub(crate) mod matrix;
 mod reduce;
 mod scan;
 mod select;

@@ -1,0 +1,144 @@
+//! The operations that need all their data on the device at once, whatever the budget.
+
+use super::layout::ALIGN;
+use super::pipeline::Job;
+use crate::copy::zeroed_vec;
+use crate::error::same_len;
+use crate::ops::{self, Order, matrix};
+use crate::{Device, Error, Number, Pod, Result, SliceMut, Stream};
+use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut};
+use kernels_gpu::reduce;
+
+/// Host memory that gets a copy on the device.
+enum Operand<'a> {
+    In(&'a [u8]),
+    Out(&'a mut [u8]),
+    InOut(&'a mut [u8]),
+}
+
+use Operand::{In, InOut, Out};
+
+const NONE: Operand = In(&[]);
+
+pub fn pi(device: &Device, steps: usize) -> Result<f64> {
+    let mut total = 0.0;
+    let job = Job {
+        summary: bytes_of_mut(&mut total),
+        scratch_bytes: 8 * reduce::Plan::new::<f64>(steps).scratch_len::<f64>(),
+        ..Job::over::<u8>(&[])
+    };
+    job.run(device, &mut |stream, chunk| {
+        ops::pi(stream, steps, chunk.summary.cast()?)
+    })?;
+    Ok(total)
+}
+
+pub fn transpose<T: Number>(device: &Device, input: &[T], size: (usize, usize)) -> Result<Vec<T>> {
+    matrix::check_transpose(input.len(), size, input.len())?;
+    let mut output = zeroed_vec(input.len())?;
+    let operands = [
+        In(cast_slice(input)),
+        Out(cast_slice_mut(&mut output)),
+        NONE,
+    ];
+    run(device, operands, &|stream, [input, output, _]| {
+        ops::transpose::<T>(stream, input.into_slice().cast()?, size, output.cast()?)
+    })?;
+    Ok(output)
+}
+
+pub fn matmul<T: Number>(
+    device: &Device,
+    a: &[T],
+    b: &[T],
+    size @ (rows, _, cols): (usize, usize, usize),
+) -> Result<Vec<T>> {
+    let len = rows.checked_mul(cols).ok_or_else(|| {
+        Error::invalid(format!(
+            "a {rows} × {cols} matrix is too large for any memory"
+        ))
+    })?;
+    matrix::check_matmul(a.len(), b.len(), size, len)?;
+    let mut c = zeroed_vec(len)?;
+    let operands = [
+        In(cast_slice(a)),
+        In(cast_slice(b)),
+        Out(cast_slice_mut(&mut c)),
+    ];
+    run(device, operands, &|stream, [a, b, c]| {
+        let (a, b) = (a.into_slice().cast()?, b.into_slice().cast()?);
+        ops::matmul::<T>(stream, a, b, size, c.cast()?)
+    })?;
+    Ok(c)
+}
+
+pub fn sort<T: Number>(device: &Device, keys: &mut [T], order: Order) -> Result<()> {
+    run(device, [InOut(cast_slice_mut(keys)), NONE, NONE], &|stream,
+                                                             [
+        keys,
+        ..,
+    ]| {
+        ops::sort::<T>(stream, keys.cast()?, order)
+    })
+}
+
+pub fn sort_pairs<K: Number, V: Pod>(
+    device: &Device,
+    keys: &mut [K],
+    values: &mut [V],
+    order: Order,
+) -> Result<()> {
+    same_len(("keys", keys.len()), ("values", values.len()))?;
+    let operands = [
+        InOut(cast_slice_mut(keys)),
+        InOut(cast_slice_mut(values)),
+        NONE,
+    ];
+    run(device, operands, &|stream, [keys, values, _]| {
+        ops::sort_pairs::<K, V>(stream, keys.cast()?, values.cast()?, order)
+    })
+}
+
+type Work<'a> = &'a dyn Fn(&Stream, [SliceMut<u8>; 3]) -> Result<()>;
+
+/// Host memory is written only once `work` has succeeded.
+fn run(device: &Device, operands: [Operand; 3], work: Work) -> Result<()> {
+    let lens = operands.each_ref().map(|operand| operand.bytes().len());
+    device.with_workspace(|workspace| {
+        let bytes = lens.iter().map(|len| len.next_multiple_of(ALIGN)).sum();
+        workspace.reserve(device, bytes, workspace.budget)?;
+        let (stream, memory) = (&workspace.stream, &mut workspace.memory);
+        for (operand, part) in operands.iter().zip(split(memory.into(), lens)?) {
+            if !matches!(operand, Out(_)) && !part.is_empty() {
+                workspace.staging.write(stream, operand.bytes(), part)?;
+            }
+        }
+        work(stream, split(memory.into(), lens)?)?;
+        stream.synchronize()?;
+        for (operand, part) in operands.into_iter().zip(split(memory.into(), lens)?) {
+            if let Out(target) | InOut(target) = operand {
+                workspace.staging.read(stream, part.as_slice(), target)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn split(memory: SliceMut<u8>, lens: [usize; 3]) -> Result<[SliceMut<u8>; 3]> {
+    let (a, rest) = memory.split_at(lens[0].next_multiple_of(ALIGN))?;
+    let (b, c) = rest.split_at(lens[1].next_multiple_of(ALIGN))?;
+    Ok([
+        a.split_at(lens[0])?.0,
+        b.split_at(lens[1])?.0,
+        c.split_at(lens[2])?.0,
+    ])
+}
+
+impl Operand<'_> {
+    fn bytes(&self) -> &[u8] {
+        match self {
+            In(bytes) => bytes,
+            Out(bytes) | InOut(bytes) => bytes,
+        }
+    }
+}
