@@ -118,7 +118,7 @@ EXPORT peer_histogram_f32(Peer *peer, const float *in, float low, float high, ui
     return with_scratch(peer, count, call, bins);
 }
 
-// The sorts use CUB's double buffers, which never copy the result back: `in_spare` says where it is.
+// CUB's double buffers never copy the result back: `in_spare` says where it is.
 EXPORT peer_sort_u32(Peer *peer, uint32_t *keys, uint32_t *spare_keys, int count, int *in_spare) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {
         cub::DoubleBuffer<uint32_t> both_keys(keys, spare_keys);

@@ -1,5 +1,8 @@
 //! Times the kernels against CUB and cuBLAS: same buffers, same stream, same clock, turn about.
 //!
+//! [`rows::ROWS`] is the table that `cargo bench` and the scoreboard read. To compare variants of
+//! a kernel, race them directly:
+//!
 //! ```no_run
 //! use benches::{Peer, Race, random};
 //!
@@ -15,10 +18,19 @@
 //! # anyhow::Ok(())
 //! ```
 
+pub mod board;
+mod case;
 mod data;
+mod lab;
 pub mod peer;
 mod race;
+pub mod rows;
+mod size;
 
+pub use case::{Case, Runner, Work};
 pub use data::{Random, random};
+pub use lab::{Input, Lab};
 pub use peer::Peer;
-pub use race::{PeerTime, Race, Times};
+pub use race::{Clock, PeerTime, Race, Times};
+pub use rows::Row;
+pub use size::Size;

@@ -12,14 +12,25 @@ const FEWEST_ROUNDS: usize = 3;
 
 type Call<'a, S> = Box<dyn FnMut(&mut S) -> Result<()> + 'a>;
 
-/// Calls that queue work on one stream, to be timed by events. Each is lent the `state`, which
-/// holds the buffers that they all write.
+/// What a race reads its times from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// Events on the stream: the time until the work is done.
+    Device,
+    /// The host's: the time until the call returns.
+    Host,
+}
+
+/// Calls that queue work on one stream. Each is lent the `state`, which holds the buffers that
+/// they all write.
 pub struct Race<'a, S> {
     stream: &'a Stream,
     state: &'a mut S,
     ours: Vec<(String, Call<'a, S>)>,
     peer: Option<Call<'a, S>>,
     reset: Option<Call<'a, S>>,
+    clock: Clock,
+    warm: bool,
     rounds: usize,
     budget: Duration,
 }
@@ -57,6 +68,8 @@ impl<'a, S> Race<'a, S> {
             ours: Vec::new(),
             peer: None,
             reset: None,
+            clock: Clock::Device,
+            warm: false,
             rounds: 15,
             budget: Duration::from_millis(300),
         }
@@ -88,6 +101,16 @@ impl<'a, S> Race<'a, S> {
     ) -> Self {
         self.reset = Some(boxed(call));
         self
+    }
+
+    /// Times by `clock`. The default is the device's.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Says that every call has run before, which saves one slow call each.
+    pub fn warm(self) -> Self {
+        Self { warm: true, ..self }
     }
 
     /// Runs `rounds` rounds (15 by default), or as few as 3 once `budget` (0.3 s) is spent.
@@ -129,7 +152,9 @@ impl<'a, S> Race<'a, S> {
     /// Returns the number of calls in a batch.
     fn warm_up(&mut self, lane: usize) -> Result<usize> {
         let fill = |seconds: f64| ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, MOST_CALLS);
-        self.batch(lane, 1)?;
+        if !self.warm {
+            self.batch(lane, 1)?;
+        }
         match fill(self.batch(lane, 1)?) {
             1 => Ok(1),
             calls => Ok(fill(self.batch(lane, calls)?)),
@@ -142,33 +167,46 @@ impl<'a, S> Race<'a, S> {
             Some((_, call)) => call,
             None => self.peer.as_mut().expect("the last lanes are the peer's"),
         };
-        let total = time_calls(self.stream, self.state, calls, call, self.reset.as_mut())?;
+        let reset = self.reset.as_mut();
+        let total = (self.clock).time(self.stream, self.state, calls, call, reset)?;
         Ok(total.as_secs_f64() / calls as f64)
     }
 }
 
-/// The device's time for `calls` calls back to back, leaving out the `reset` before each.
-pub(crate) fn time_calls<S>(
-    stream: &Stream,
-    state: &mut S,
-    calls: usize,
-    mut call: impl FnMut(&mut S) -> Result<()>,
-    mut reset: Option<impl FnMut(&mut S) -> Result<()>>,
-) -> Result<Duration> {
-    let (spans, calls_in_span) = match reset {
-        Some(_) => (calls, 1),
-        None => (1, calls),
-    };
-    let mut events = Vec::with_capacity(spans);
-    for _ in 0..spans {
-        reset.as_mut().map_or(Ok(()), |reset| reset(state))?;
-        let start = stream.record()?;
-        (0..calls_in_span).try_for_each(|_| call(state))?;
-        events.push((start, stream.record()?));
+impl Clock {
+    /// The time of `calls` calls back to back, leaving out the `reset` before each.
+    pub(crate) fn time<S: ?Sized>(
+        self,
+        stream: &Stream,
+        state: &mut S,
+        calls: usize,
+        mut call: impl FnMut(&mut S) -> Result<()>,
+        mut reset: Option<impl FnMut(&mut S) -> Result<()>>,
+    ) -> Result<Duration> {
+        let (spans, calls_in_span) = match reset {
+            Some(_) => (calls, 1),
+            None => (1, calls),
+        };
+        let (mut total, mut events) = (Duration::ZERO, Vec::new());
+        for _ in 0..spans {
+            reset.as_mut().map_or(Ok(()), |reset| reset(state))?;
+            let mut span = || (0..calls_in_span).try_for_each(|_| call(state));
+            if self == Self::Device {
+                let start = stream.record()?;
+                span()?;
+                events.push((start, stream.record()?));
+            } else {
+                let start = Instant::now();
+                span()?;
+                total += start.elapsed();
+            }
+        }
+        stream.synchronize()?;
+        for (start, end) in events {
+            total += end.since(&start)?;
+        }
+        Ok(total)
     }
-    stream.synchronize()?;
-    let spans = events.iter().map(|(start, end)| end.since(start));
-    Ok(spans.sum::<host::Result<_>>()?)
 }
 
 pub(crate) fn median(samples: &[f64]) -> f64 {
@@ -198,5 +236,38 @@ impl fmt::Display for Times {
             None => line(name, *seconds),
         });
         f.write_str(&peer.chain(ours).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_peer_has_the_median_of_both_its_lanes_and_their_gap() {
+        let peer = PeerTime::of(&[9.0, 1.0, 100.0], &[11.0, 12.0, 2.0]);
+        assert_eq!((peer.seconds, peer.spread), (10.0, 0.2));
+    }
+
+    #[test]
+    fn everyone_runs_and_a_reset_comes_before_every_call() -> Result<()> {
+        let stream = host::Device::emulator().stream()?;
+        let push = |mark| {
+            move |log: &mut String| {
+                log.push(mark);
+                anyhow::Ok(())
+            }
+        };
+        let mut log = String::new();
+        let race = Race::new(&stream, &mut log).reset(push('.'));
+        let race = race.ours("a", push('a')).ours("b", push('b'));
+        let times = race.peer(push('p')).rounds(2, Duration::ZERO).run()?;
+
+        let names: Vec<_> = times.ours.iter().map(|(name, _)| name).collect();
+        assert!(names == ["a", "b"] && times.peer.is_some());
+        assert!("abp".chars().all(|mark| log.contains(mark)));
+        let mut turns = log.as_bytes().chunks(2);
+        assert!(turns.all(|turn| turn[0] == b'.' && turn[1] != b'.'));
+        Ok(())
     }
 }

@@ -1,0 +1,84 @@
+//! A criterion group for every row of the table: ours, its peer, one core and all cores.
+//!
+//! With no GPU, ours runs on the emulator under that name, at small sizes.
+
+use benches::rows::ROWS;
+use benches::{Case, Lab, Row, Runner, Size, Work};
+use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
+use host::Device;
+use host::cli::reference::Cores;
+use std::time::Duration;
+
+/// Criterion makes at least ten calls, so it leaves the CPU's slowest sizes to the scoreboard.
+const MOST_CPU_STEPS: usize = 1 << 27;
+/// Stands in for the products of the table, which take the emulator minutes.
+const EMULATED_PRODUCT: Size = Size::cube(128);
+const MOST_EMULATED: usize = 1 << 20;
+/// Calls between two waits, so that the host's time is never that of a full queue.
+const BATCH: usize = 256;
+
+fn main() -> anyhow::Result<()> {
+    let device = Device::auto();
+    if let Some(reason) = device.fallback_reason() {
+        eprintln!("timing the CPU and the emulator only: {reason}");
+    }
+    let stream = device.stream()?;
+    let lab = Lab::new(&stream);
+    let mut criterion = Criterion::default()
+        .sample_size(10)
+        .nresamples(1001)
+        .warm_up_time(Duration::from_millis(50))
+        .measurement_time(Duration::from_millis(250))
+        .configure_from_args();
+    for row in ROWS {
+        bench_row(&mut criterion, &lab, row)?;
+        stream.release_scratch();
+    }
+    criterion.final_summary();
+    Ok(())
+}
+
+fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<()> {
+    let on_gpu = lab.stream.device().is_gpu();
+    let mut sizes: Vec<_> = row.sizes().collect();
+    sizes.retain(|size| on_gpu || size.steps() <= MOST_EMULATED);
+    sizes.extend(sizes.is_empty().then_some(EMULATED_PRODUCT));
+
+    let mut group = criterion.benchmark_group(row.to_string().replace('/', "-"));
+    group.sampling_mode(SamplingMode::Flat);
+    for size in sizes {
+        let work = row.work(size);
+        group.throughput(match work {
+            Work::Bytes(bytes) | Work::Uploaded(bytes) => Throughput::BytesDecimal(bytes as u64),
+            Work::Flops(count) | Work::Steps(count) => Throughput::Elements(count as u64),
+        });
+        // Made on first use, so that a filter saves the set-up too.
+        let mut case: Option<Box<dyn Case>> = None;
+        for (runner, name) in [
+            (Runner::Ours, if on_gpu { "gpu" } else { "emulator" }),
+            (Runner::Peer, "peer"),
+            (Runner::Cpu(Cores::One), "cpu"),
+            (Runner::Cpu(Cores::All), "cpu-parallel"),
+        ] {
+            let on_cpu = matches!(runner, Runner::Cpu(_));
+            if !lab.runs(row, runner, size) || (on_cpu && size.steps() > MOST_CPU_STEPS) {
+                continue;
+            }
+            let mut valid = on_cpu;
+            group.bench_function(BenchmarkId::new(name, size), |bencher| {
+                let case = case.get_or_insert_with(|| row.prepare(lab, size).expect("set-up"));
+                if !std::mem::replace(&mut valid, true) {
+                    case.validate(runner).expect("validation");
+                }
+                bencher.iter_custom(|calls| {
+                    let batches = (0..calls as usize).step_by(BATCH);
+                    let batches = batches.map(|done| BATCH.min(calls as usize - done));
+                    let time = |calls| case.time(lab.stream, runner, calls).expect("timing");
+                    batches.map(time).sum()
+                });
+            });
+        }
+    }
+    group.finish();
+    Ok(())
+}

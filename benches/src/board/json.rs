@@ -1,0 +1,60 @@
+//! The scoreboard for programs. What was not measured is null.
+
+use super::{Board, Score};
+use serde_json::{Value, json};
+
+impl Board {
+    /// Every figure, with times in seconds and rates in units a second.
+    pub fn json(&self) -> Value {
+        let clock_check = self.clock_check.map(|check| {
+            json!({
+                "passes": check.passes(),
+                "small_seconds": check.small,
+                "large_seconds": check.large,
+                "large_seconds_by_host": check.large_by_host,
+                "bandwidth": check.bandwidth,
+                "peak_bandwidth": check.peak,
+            })
+        });
+        json!({
+            "device": self.device.name,
+            "l2_bytes": self.device.l2_bytes,
+            "compiler": self.compiler,
+            "cpu_threads": self.cpu_threads,
+            "ceilings": {
+                "copy_bandwidth": self.ceilings.copy,
+                "upload_bandwidth": self.ceilings.upload,
+                "f32_flops": self.best_flops("f32"),
+                "f64_flops": self.best_flops("f64"),
+            },
+            "clock_check": clock_check,
+            "geometric_mean": self.geometric_mean(),
+            "rows": self.scores.iter().map(|score| self.json_row(score)).collect::<Value>(),
+        })
+    }
+
+    fn json_row(&self, score: &Score) -> Value {
+        let timed = score.timed.as_ref().ok();
+        let peer = timed.and_then(|timed| timed.peer);
+        json!({
+            "op": score.row.name,
+            "type": score.row.element,
+            "size": score.size.to_string(),
+            "peer": score.row.peer,
+            "verified": timed.is_some(),
+            "error": score.timed.as_ref().err(),
+            "fits_l2": timed.and_then(|timed| timed.fits_l2),
+            "seconds": {
+                "ours": timed.map(|timed| timed.ours),
+                "peer": peer.map(|peer| peer.seconds),
+                "cpu": timed.and_then(|timed| timed.cpu),
+                "cpu_parallel": timed.and_then(|timed| timed.cpu_parallel),
+            },
+            "ratio": score.ratio(),
+            "peer_spread": peer.map(|peer| peer.spread),
+            "floor": score.floor(),
+            "meets_floor": score.meets_floor(),
+            "share_of_ceiling": self.share_of_ceiling(score),
+        })
+    }
+}

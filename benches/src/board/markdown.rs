@@ -1,0 +1,188 @@
+//! The scoreboard for people.
+
+use super::{Board, Score};
+use crate::Work;
+use crate::rows::Kind;
+
+const COLUMNS: &str = "\
+| Operation | Size | Ours | Peer | Peer / ours | Spread | Floor | Rate | Of ceiling | In L2 | 1 core | All cores |
+|---|---|--:|--:|--:|--:|---|--:|--:|---|--:|--:|";
+
+const SECTIONS: [(Kind, &str); 3] = [
+    (Kind::Buffers, "On device buffers, by events"),
+    (
+        Kind::Slices,
+        "From a slice to a result, by the host's clock",
+    ),
+    (Kind::Launch, "The host's time for a launch"),
+];
+
+impl Board {
+    /// A table for each kind of row, then the summary.
+    pub fn markdown(&self) -> String {
+        let mut parts = vec!["# Scoreboard".to_owned(), self.machine()];
+        for (kind, title) in SECTIONS {
+            let lines: Vec<_> = self.of_kind(kind).map(|score| self.line(score)).collect();
+            if !lines.is_empty() {
+                parts.push(format!("## {title}\n\n{COLUMNS}\n{}", lines.join("\n")));
+                parts.push(self.peers(kind));
+            }
+        }
+        parts.push(format!("## Summary\n\n{}\n", self.summary()));
+        parts.join("\n\n")
+    }
+
+    fn machine(&self) -> String {
+        let flops = ["f32", "f64"].map(|element| {
+            let best = self.best_flops(element);
+            shown(best, |best| {
+                format!(", {element} matmul {:.1} TFLOP/s", best / 1e12)
+            })
+        });
+        format!(
+            "{}, {} MiB of L2, PTX by {}, {} CPU threads.\n\
+             Measured ceilings: copy {:.0} GB/s, pinned upload {:.1} GB/s{}.\n\
+             Times are medians of one call on random data. The spread is the gap between two runs \
+             of the peer, and a floor is met within it.",
+            plain(&self.device.name),
+            self.device.l2_bytes >> 20,
+            self.compiler,
+            self.cpu_threads,
+            self.ceilings.copy / 1e9,
+            self.ceilings.upload / 1e9,
+            flops.concat(),
+        )
+    }
+
+    fn line(&self, score: &Score) -> String {
+        let floor = shown(score.floor(), |floor| match score.meets_floor() {
+            Some(true) => format!("{floor:.2} met"),
+            Some(false) => format!("{floor:.2} **missed**"),
+            None => format!("{floor:.2}"),
+        });
+        let mut cells = vec![score.row.to_string(), score.size.to_string()];
+        match &score.timed {
+            Ok(timed) => cells.extend([
+                time(timed.ours),
+                shown(timed.peer, |peer| time(peer.seconds)),
+                shown(score.ratio(), |ratio| format!("{ratio:.3}")),
+                shown(timed.peer, |peer| format!("{:.1}%", peer.spread * 100.0)),
+                floor,
+                rate(timed.work, timed.ours),
+                shown(self.share_of_ceiling(score), |share| {
+                    format!("{:.0}%", share * 100.0)
+                }),
+                shown(timed.fits_l2, |fits| if fits { "yes" } else { "no" }.into()),
+                shown(timed.cpu, time),
+                shown(timed.cpu_parallel, time),
+            ]),
+            Err(_) => cells
+                .extend(["**failed**", "", "", "", &floor, "", "", "", "", ""].map(String::from)),
+        }
+        format!("| {} |", cells.join(" | "))
+    }
+
+    fn peers(&self, kind: Kind) -> String {
+        let named = |score: &Score| format!("{}, {}", score.row.name, score.row.peer);
+        let mut peers: Vec<_> = self.of_kind(kind).map(named).collect();
+        peers.dedup();
+        format!("Peers: {}.", peers.join("; "))
+    }
+
+    fn summary(&self) -> String {
+        let mut lines = Vec::new();
+        if let Some(mean) = self.geometric_mean() {
+            let rows = self.ratios().count();
+            lines.push(format!(
+                "Geometric mean of the peer's time over ours on device buffers: **{mean:.3}** ({rows} rows)."
+            ));
+            let ratios = self.ratios();
+            let losses = ratios.filter(|(score, ratio)| score.row.element != "f64" && *ratio < 1.0);
+            let losses = list(losses.map(|(score, _)| score));
+            lines.push(format!("f32 and integer rows under 1.0: {losses}."));
+        }
+
+        let judged =
+            |met| (self.scores.iter()).filter(move |score| score.meets_floor() == Some(met));
+        let (met, missed) = (judged(true).count(), judged(false).count());
+        if met + missed > 0 {
+            let (all, missed) = (met + missed, list(judged(false)));
+            lines.push(format!("Floors met: {met} of {all}. Missed: {missed}."));
+        }
+
+        lines.extend(self.clock_check.map(|check| {
+            format!(
+                "The clock check {}: add takes {} at 2^20 and {} at 2^28 ({} by the host's clock), \
+                 which is {:.0} GB/s of the memory's peak of {:.0}.",
+                if check.passes() {
+                    "passes"
+                } else {
+                    "**fails**"
+                },
+                time(check.small),
+                time(check.large),
+                time(check.large_by_host),
+                check.bandwidth / 1e9,
+                check.peak / 1e9,
+            )
+        }));
+        lines.extend(self.scores.iter().filter_map(|score| {
+            let cause = plain(score.timed.as_ref().err()?);
+            Some(format!(
+                "**{} at {} failed**: {cause}",
+                score.row, score.size
+            ))
+        }));
+        let items: Vec<_> = lines.iter().map(|line| format!("- {line}")).collect();
+        items.join("\n")
+    }
+}
+
+/// The scores by name, worst first.
+fn list<'a>(scores: impl Iterator<Item = &'a Score>) -> String {
+    let mut scores: Vec<_> = scores.map(|score| (score.ratio(), score)).collect();
+    scores.sort_by(|a, b| a.0.unwrap_or(0.0).total_cmp(&b.0.unwrap_or(0.0)));
+    let names = scores.iter().map(|(ratio, Score { row, size, .. })| {
+        format!(
+            "{row} at {size}{}",
+            shown(*ratio, |ratio| format!(" ({ratio:.3})"))
+        )
+    });
+    (names.reduce(|all, name| all + ", " + &name)).unwrap_or_else(|| "none".into())
+}
+
+fn shown<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map(show).unwrap_or_default()
+}
+
+/// At least three significant digits.
+fn digits(value: f64) -> String {
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$}")
+}
+
+fn time(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{} µs", digits(seconds * 1e6)),
+        ..1.0 => format!("{} ms", digits(seconds * 1e3)),
+        _ => format!("{} s", digits(seconds)),
+    }
+}
+
+fn rate(work: Work, seconds: f64) -> String {
+    let billions = work.amount() as f64 / seconds / 1e9;
+    let worth_showing = (work.amount() > 1).then_some(billions);
+    shown(worth_showing, |rate| {
+        format!("{} {}", digits(rate), work.unit())
+    })
+}
+
+/// Text on one line that Markdown leaves as it is.
+fn plain(text: &str) -> String {
+    let escape = |letter| match letter {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' => format!("\\{letter}"),
+        '\n' | '\r' => " ".into(),
+        _ => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
+}
