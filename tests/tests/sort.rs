@@ -252,15 +252,12 @@ fn unequal_lengths_change_nothing(stream: &Stream) -> Outcome {
 
 #[test]
 fn clean_on_many_schedules() -> Outcome {
-    // More tiles than one look-back window.
-    let len = 10 * tiling::<u32, u32, Small>().keys() + 1;
-    for (seed, stream) in (0..).zip(schedules(8)) {
-        let len = if seed < 2 {
-            len
-        } else {
-            several_tiles::<u32, u32>()
-        };
-        check_pairs::<f32, u32>(&stream, &repeating(len, seed), Order::Descending)?;
+    // More tiles than one look-back window, then a few, then a lone block.
+    let many = 6 * tiling::<u32, u64, Large>().keys() + 1;
+    let lengths = [many, several_tiles::<u32, u64>(), 1500];
+    for (seed, stream) in (0..).zip(schedules(6)) {
+        let keys = repeating(lengths[seed % 3], seed as u64);
+        check_pairs::<f32, u64>(&stream, &keys, ORDERS[seed % 2])?;
     }
     Ok(())
 }

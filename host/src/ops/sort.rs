@@ -19,7 +19,7 @@ pub enum Order {
 
 /// Sorts `keys` in place. Floats are ordered as by `total_cmp`, and keep their bits.
 ///
-/// The stream keeps scratch memory for a copy of the keys, and up to 10% more.
+/// The stream keeps scratch memory for a copy of the keys, plus at most 10% and 32 KB.
 ///
 /// ```
 /// use host::{Device, ops, ops::Order};
@@ -99,15 +99,11 @@ fn sort_bits<K: Integer, V: Pod>(
     order: u32,
 ) -> Result<()> {
     let (len, single) = (keys.len(), tiling::<K, V, Single>());
+    let multiprocessors = stream.device().info().multiprocessors;
     if len <= single.keys() {
-        let shape = Shape::new(1, single.threads);
-        stream.launch(
-            sort::sort_block::kernel::<K, V>(),
-            shape,
-            (keys, values, order),
-        )
-    } else if len < tiling::<K, V, Large>().keys() * stream.device().info().multiprocessors * 2 / 3
-    {
+        let kernel = sort::sort_block::kernel::<K, V>();
+        stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order))
+    } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
         sort_in_passes::<K, V, Small>(stream, keys, values, order)
     } else if len as u64 <= sort::most_keys::<Large>() {
         sort_in_passes::<K, V, Large>(stream, keys, values, order)
@@ -118,8 +114,8 @@ fn sort_bits<K: Integer, V: Pod>(
 
 fn sort_in_passes<K: Integer, V: Pod, S: Size>(
     stream: &Stream,
-    mut keys: SliceMut<K>,
-    mut values: SliceMut<V>,
+    keys: SliceMut<K>,
+    values: SliceMut<V>,
     order: u32,
 ) -> Result<()> {
     let (len, tiling) = (keys.len(), tiling::<K, V, S>());
@@ -132,26 +128,19 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
     let mut copy = stream.scratch("sort copy", copy_bytes)?;
     let mut starts = stream.scratch("sort starts", sort::STARTS * size_of::<u64>())?;
     let mut chain = chain_scratch::<S::Index>(stream, chain_len)?;
-    let (other_keys, other_values) = copy.first::<u8>(copy_bytes)?.split_at(key_bytes)?;
-    let (mut other_keys, mut other_values) = (
-        other_keys.cast::<K>()?.split_at(len)?.0,
-        other_values.cast::<V>()?,
-    );
-    let (mut starts, mut chain) = (
-        starts.first::<u64>(sort::STARTS)?,
-        chain.first::<S::Index>(chain_len)?,
-    );
+    let (spare_keys, spare_values) = copy.first::<u8>(copy_bytes)?.split_at(key_bytes)?;
+    let spare_keys = spare_keys.cast::<K>()?.split_at(len)?.0;
+    let mut starts = starts.first::<u64>(sort::STARTS)?;
+    let mut chain = chain.first::<S::Index>(chain_len)?;
+    let (mut from, mut to) = ((keys, values), (spare_keys, spare_values.cast::<V>()?));
 
     let shape = sort::count_shape::<K>(len, stream.device().info().multiprocessors);
     stream.launch(
         sort::sort_count::kernel::<K>(),
         shape,
-        (keys.as_slice(), order, &mut starts),
+        (from.0.as_slice(), order, &mut starts),
     )?;
-    let (mut from, mut to) = (
-        (keys.slice_mut(..)?, values.slice_mut(..)?),
-        (other_keys.slice_mut(..)?, other_values.slice_mut(..)?),
-    );
+    // The passes are an even number, so the last one writes to where the first one read.
     for pass in 0..sort::passes::<K>() as u32 {
         stream.launch(
             sort::sort_pass::kernel::<K, V, S>(),

@@ -9,6 +9,7 @@
 mod count;
 mod digit;
 mod rows;
+mod scatter;
 mod tile;
 mod tuning;
 
@@ -20,7 +21,8 @@ use crate::lookback::Chain;
 use crate::mailbox::take_block_ticket;
 use crate::{In, Integer, Number, Ordering::Relaxed, Out, Packet, Pod, Shared, Thread, kernel};
 use digit::Pass;
-use rows::{Packed, Rows};
+use rows::Rows;
+use scatter::Scatter;
 use tile::{Tile, clear_counters, counters};
 
 /// The `V` of a sort of keys alone. Views of it are empty.
@@ -47,7 +49,7 @@ pub const fn most_keys<S: Size>() -> u64 {
     Chain::<S::Index, RADIX>::MOST - (1 << 16)
 }
 
-/// Moves `keys` and `values` to the outputs in the order of one digit, with a block for each tile.
+/// Moves `len` keys and values to the outputs in the order of one digit, with a block to a tile.
 ///
 /// `starts` and `chain` are zero when new, and fit for the next sort after the last pass.
 #[kernel(
@@ -79,13 +81,8 @@ pub fn sort_pass<K: Integer, V: Pod, S: Size>(
     clear_counters(thread, counters);
     let number = take_block_ticket(thread, starts.skip(STARTS - 1), staging.cast());
     let (rows, first) = (Rows::<K, V, S>::all(thread), number * tiling.keys());
-    let tile = Tile::new(
-        thread,
-        &rows,
-        pass,
-        counters,
-        rows.load(keys.skip(first), pass.padding()),
-    );
+    let keys = rows.load(keys.skip(first), pass.padding());
+    let tile = Tile::new(thread, &rows, pass, counters, keys);
 
     // Thread `rank` finds where the run of the digit with that place in the order goes.
     let chain = Chain::<_, RADIX> {
@@ -103,6 +100,7 @@ pub fn sort_pass<K: Integer, V: Pod, S: Size>(
         },
     );
     let places = tile.reorder(staging.cast());
+    // These arrive during the look-back.
     let values = rows.load(values.skip(first), V::zeroed());
     if rank < RADIX {
         let start = match number {
@@ -110,46 +108,23 @@ pub fn sort_pass<K: Integer, V: Pod, S: Size>(
             _ => chain.prefix(thread),
         };
         chain.post_running_total(start.wrapping_add(index(run.len)));
-        offsets.set(
-            pass.digit_at::<K>(rank),
-            start.wrapping_sub(index(run.start)),
-        );
+        let offset = start.wrapping_sub(index(run.start));
+        offsets.set(pass.digit_at::<K>(rank), offset);
     }
     thread.sync_threads();
 
-    // Neighbouring threads write neighbouring keys. The padding comes last, so it falls past the end.
-    let staged = |row: usize| row * tiling.threads + rank;
-    let target = |row, digit| {
-        offsets
-            .get(digit)
-            .wrapping_add(index(staged(row) as u32))
-            .to_word() as usize
+    let scatter = Scatter {
+        thread,
+        rows: &rows,
+        offsets,
+        len,
     };
-    let (len, mut digits) = (len.to_word() as usize, Packed::<1>::ZERO);
-    let sorted_keys = sorted_keys.slice(0, len);
-    rows.each(
-        #[inline(always)]
-        |row| {
-            let key = staging.cast::<K>().get(staged(row));
-            let digit = pass.digit(thread, key);
-            set_if_inside(sorted_keys, target(row, digit), key);
-            if has_values::<V>() {
-                digits.set(thread, row, digit as u32);
-            }
-        },
-    );
+    let digits = scatter.keys(pass, staging.cast(), sorted_keys);
     if has_values::<V>() {
         thread.sync_threads();
         rows.place(staging.cast(), &places, &values);
         thread.sync_threads();
-        let sorted_values = sorted_values.slice(0, len);
-        rows.each(
-            #[inline(always)]
-            |row| {
-                let value = staging.cast::<V>().get(staged(row));
-                set_if_inside(sorted_values, target(row, digits.get(row) as usize), value);
-            },
-        );
+        scatter.values(&digits, staging.cast(), sorted_values);
     }
 }
 
@@ -164,10 +139,8 @@ pub fn sort_block<K: Integer, V: Pod>(
     #[shared(tiling::<K, V, Single>().keys())] staged_values: Shared<V>,
     #[shared(counters::<K, V, Single>())] counters: Shared<u32>,
 ) {
-    let (order, rows) = (
-        KeyOrder::from_bits(order),
-        Rows::<K, V, Single>::covering(thread, keys.len()),
-    );
+    let order = KeyOrder::from_bits(order);
+    let rows = Rows::<K, V, Single>::covering(thread, keys.len());
     let mut own_keys = rows.load(keys, Pass { order, index: 0 }.padding());
     let mut own_values = rows.load(values, V::zeroed());
     for index in 0..passes::<K>() {
@@ -181,13 +154,6 @@ pub fn sort_block<K: Integer, V: Pod>(
     }
     rows.store(keys, &own_keys);
     rows.store(values, &own_values);
-}
-
-#[inline(always)]
-fn set_if_inside<T: Pod>(output: Out<T>, index: usize, element: T) {
-    if index < output.len() {
-        output.set(index, element);
-    }
 }
 
 /// The packets that hold a tile's keys, and after them its values.

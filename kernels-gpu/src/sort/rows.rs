@@ -83,7 +83,9 @@ impl<K, V, S: Size> Rows<K, V, S> {
     pub fn load<T: Pod>(&self, rest: View<T, impl Readable>, fill: T) -> Column<T> {
         let (mut column, own) = ([fill; MOST_ROWS], rest.skip(self.first));
         if !has_values::<T>() {
-        } else if rest.len() >= tiling::<K, V, S>().keys() {
+            return column;
+        }
+        if rest.len() >= tiling::<K, V, S>().keys() {
             let tile = rest.slice(0, tiling::<K, V, S>().keys());
             let own = tile.slice(self.first, (Self::MOST - 1) * WARP_SIZE + 1);
             self.each(
