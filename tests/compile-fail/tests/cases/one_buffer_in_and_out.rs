@@ -1,0 +1,8 @@
+use host::{Buffer, Result, Shape, Stream, kernels_gpu::textbook::vec_add};
+
+fn launch(stream: &Stream, mut a: Buffer<f32>) -> Result<()> {
+    let (kernel, shape) = (vec_add::kernel::<f32>(), Shape::new(1, 32));
+    stream.launch(kernel, shape, (&a, &a, &mut a))
+}
+
+fn main() {}
