@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The examples build as strangers to the workspace, and run as far as they can with no GPU.
+source .ci/tools.sh
+
+need_rust_source
+export CARGO_TARGET_DIR=$builds/examples
+programs=$CARGO_TARGET_DIR/debug
+
+scripts/each-example.sh build
+scripts/each-example.sh clippy --all-targets -- -D warnings
+(cd examples/tutorial && cargo test)
+
+"$programs/example-slices" >"$scratch/said"
+expect "[11.0, 22.0, 33.0] adds up to 66" "$scratch/said"
+"$programs/tutorial" >"$scratch/said"
+expect "[-300.0, 700.0]" "$scratch/said"
+grep -qa '.entry block_bounds' "$programs/tutorial" || fail "the tutorial's kernel has no PTX"
+for name in cust cudarc borrowed; do
+    "$programs/example-$name" >"$scratch/said" 2>&1 || expect "needs an NVIDIA driver" "$scratch/said"
+done
+
+# The tutorial's text holds each of its files whole.
+text=$(<docs/writing-kernels.md)
+for file in examples/tutorial/{Cargo.toml,build.rs,src/*.rs,tests/*.rs}; do
+    [[ $text == *"$(<"$file")"* ]] || fail "docs/writing-kernels.md differs from $file"
+done
