@@ -105,6 +105,7 @@ fn tables_are_matrices_and_not_vectors() {
         "1,2,3\n4,5,6",
         "a;b;c;\n1;2;3;\n;;;\n4;5;6;\n;;;",
         "My data\n1 2 3\n4 5 6",
+        "a,b,c\nkg,-,m\n1,2,3\n4,5,6",
         "[[1, 2, 3],\n [4, 5, 6]]",
         ",0,1,2\n0,1,2,3\n1,4,5,6",
     ] {
@@ -238,6 +239,8 @@ fn whatever_is_skipped_or_assumed_is_noted() {
         ("1,234;2", "read `1,234` as 1.234"),
         ("9007199254740993", "rounded"),
         ("", "empty"),
+        ("1,2 3,4", "commas as decimal marks"),
+        ("mass\n1,5\n2,5", "read `1,5` as 2 columns"),
     ] {
         let notes: Vec<_> = read(text, Some(F64)).unwrap().notes().collect();
         assert!(

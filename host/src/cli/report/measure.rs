@@ -1,10 +1,10 @@
 //! Runs the tasks, with a progress bar.
 
 use super::findings::{Attempt, Row, Run, Section};
-use crate::Device;
 use crate::cli::reference::Verdict;
 use crate::cli::table::{Layout, Task};
 use crate::cli::{Failure, Form, Job, console};
+use crate::{Device, Dim3};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
 
@@ -114,7 +114,7 @@ impl Runner<'_> {
             let found = Run {
                 shape: run
                     .shape
-                    .map(|shape| (shape.grid.to_string(), shape.block.to_string())),
+                    .map(|shape| (sides(shape.grid), sides(shape.block))),
                 verified: run.verdict.verified(),
                 error: error(&run.verdict),
                 bytes: job.task().bytes_moved(run.output.len()),
@@ -137,6 +137,15 @@ impl Runner<'_> {
         let text = failure.to_string();
         self.first_failure.get_or_insert(failure);
         text
+    }
+}
+
+/// `256` or `16 × 16`.
+fn sides(size: Dim3) -> String {
+    match (size.x, size.y, size.z) {
+        (x, 1, 1) => x.to_string(),
+        (x, y, 1) => format!("{x} × {y}"),
+        (x, y, z) => format!("{x} × {y} × {z}"),
     }
 }
 

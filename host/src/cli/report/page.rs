@@ -129,10 +129,15 @@ fn method(findings: &Findings) -> String {
 
 fn section(findings: &Findings, section: &Section) -> String {
     let source = section.source.map_or_else(String::new, |source| {
-        format!(
-            "<h3>Textbook kernel</h3>\n<pre>{}</pre>\n",
-            escape(source.trim_end())
-        )
+        let first = findings
+            .sections
+            .iter()
+            .find(|other| other.source == section.source);
+        let shown = match first.filter(|first| first.name != section.name) {
+            Some(first) => format!("<p>See <a href='#{0}'>{0}</a>.</p>", escape(first.name)),
+            None => format!("<pre>{}</pre>", escape(source.trim_end())),
+        };
+        format!("<h3>Textbook kernel</h3>\n{shown}\n")
     });
     format!(
         "<section id='{0}'>\n<h2>{0}</h2>\n<p>{1}</p>\n{2}<h3>Times</h3>\n{3}\
@@ -165,7 +170,7 @@ pub(super) fn plot(findings: &Findings, section: &Section) -> Plot {
         title += ", not on a GPU";
     } else {
         for (time, text) in [
-            (KERNEL, "kernel beats CPU"),
+            (KERNEL, "tuned beats CPU"),
             (WITH_COPIES, "with copies too"),
         ] {
             marks.extend(section.wins_from(time).map(|n| (n as f64, text.to_owned())));

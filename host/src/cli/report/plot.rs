@@ -12,7 +12,7 @@ pub const ORANGE: &str = "#d9730d";
 /// See [`BLUE`]. Also the colour of the text.
 pub const GREY: &str = "#737e8a";
 
-const WIDTH: f64 = 760.0;
+const WIDTH: f64 = 780.0;
 const HEIGHT: f64 = 340.0;
 const LEFT: f64 = 64.0;
 const RIGHT: f64 = 560.0;

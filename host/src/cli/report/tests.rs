@@ -88,7 +88,7 @@ fn a_gpu_page_has_speed_ups_shares_and_crossings() {
         "1,024|1.02 µs|20.3 µs|5.04 µs|205 µs|5.01 µs|205 µs|0.204×|0.005×|*0.2%|",
     );
     assert_row(&html, "1,024|textbook|4|256|verified|none|");
-    assert!(html.contains("kernel beats CPU") && html.contains("with copies too"));
+    assert!(html.contains("tuned beats CPU") && html.contains("with copies too"));
 }
 
 #[test]

@@ -77,7 +77,13 @@ pub(super) fn check(
         .iter()
         .map(|&line| cells(line, &mut splitter, separator, columns))
         .collect();
-    let all_below = |cells: &[String], limit| cells.iter().all(|cell| label(cell) < limit);
+    let all_below = |cells: &[String], limit| {
+        // Among units, a dash means that there is none.
+        let has_word = cells.iter().any(|cell| cell.contains(char::is_alphabetic));
+        cells
+            .iter()
+            .all(|cell| label(cell) < limit || (has_word && cell == "-"))
+    };
     let is_header = |index: usize| {
         let cells = &lines[index];
         // Straight under a header, `about 4` is more likely a value than `Run 4` a second header.

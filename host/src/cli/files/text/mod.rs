@@ -96,7 +96,13 @@ impl<'a> Table<'a> {
         if declared.is_none() && (width == 1 || names.len() != width) {
             match dialect::doubt(rows, separator, ty.is_float()) {
                 Doubt::None => {}
-                Doubt::AsVector(problem) => not_a_vector = Some(problem),
+                Doubt::AsVector(problem) => {
+                    if names.len() == 1 {
+                        let message = format!("read {} as {width} columns", quoted(top.text));
+                        notes.push(Problem::at(top.number, message));
+                    }
+                    not_a_vector = Some(problem);
+                }
                 Doubt::Always(problem) => return Err(problem),
             }
         }
@@ -107,6 +113,9 @@ impl<'a> Table<'a> {
             ));
         }
         let mark = dialect::decimal_mark(rows, separator, ty.is_float(), notes)?;
+        if mark == Mark::Comma && separator == ' ' && width > 1 {
+            notes.push(Problem::new("read its commas as decimal marks"));
+        }
         Ok(Self {
             rows,
             separator,
