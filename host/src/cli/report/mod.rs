@@ -11,7 +11,7 @@ pub mod text;
 
 use super::arguments::{number_type, parse_dimensions};
 use super::failure::refuse;
-use super::table::{self, Layout, OPERATIONS, Operation, Output, Task};
+use super::table::{self, Layout, OPERATIONS, Operation, Task};
 use super::{ALL_TYPES, DeviceArgs, Failure, Form, Plan, console, files};
 use crate::{Device, Dim3};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(value_name = "OP", value_parser = operation(), value_delimiter = ',')]
     operations: Vec<&'static Operation>,
     /// Elements, such as 1000,2^20; a matrix is the largest square of no more [default: 1000 to
-    /// 2^26 on a GPU, to 2^18 on the emulator]
+    /// 2^25 on a GPU, to 2^18 on the emulator]
     #[arg(long, value_name = "N,...", value_parser = parse_size, value_delimiter = ',')]
     sizes: Vec<usize>,
     /// The element type, for the operations that take it [default: f32]
@@ -157,18 +157,18 @@ impl Args {
     }
 }
 
-/// A size that fills no block evenly, then powers of 4 for as long as the CPU keeps up.
+/// A size that fills no block evenly, powers of 4 around where a GPU starts to win, and one size
+/// well beyond any L2 cache.
 fn usual_sizes(operation: &Operation, device: &Device) -> Vec<usize> {
-    let largest = match (operation.layout, operation.output, device.is_gpu()) {
-        (Layout::Product, _, true) => 20,
-        (_, Output::InPlace, true) => 24,
-        (_, _, true) => 26,
-        (Layout::Product, _, false) => 16,
-        (_, _, false) => 18,
+    let exponents: &[u32] = match (operation.layout, device.is_gpu()) {
+        (Layout::Product, true) => &[12, 14, 16, 18, 20],
+        (Layout::Product, false) => &[12, 14, 16],
+        (_, true) => &[12, 14, 16, 18, 20, 22, 25],
+        (_, false) => &[12, 14, 16, 18],
     };
     [1000]
         .into_iter()
-        .chain((12..=largest).step_by(2).map(|exponent| 1 << exponent))
+        .chain(exponents.iter().map(|exponent| 1 << exponent))
         .collect()
 }
 
