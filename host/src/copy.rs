@@ -1,5 +1,6 @@
 //! Copies between ordinary host memory and the device, and within the device.
 
+use crate::allocation::Region;
 use crate::error::same_len;
 use crate::{Buffer, Error, Pod, Result, Slice, SliceMut, Stream};
 use std::iter::once;
@@ -59,19 +60,38 @@ impl Stream {
     }
 
     pub(crate) fn write_directly(&self, source: &[u8], target: SliceMut<u8>) -> Result<()> {
-        let target = target.region();
-        assert_eq!(source.len(), target.len);
-        // SAFETY: the lengths agree, and the wait below ends the copy while `source` is borrowed.
-        self.submit(once(target), |queue| unsafe {
-            queue.upload(source.as_ptr(), target.address, source.len())
-        })?;
+        self.after_uploads(target.region(), &[(0, source)], &mut || Ok(()))
+    }
+
+    /// Queues a copy of each source to its offset in `bytes`, calls `more`, and waits.
+    pub(crate) fn after_uploads(
+        &self,
+        bytes: Region,
+        sources: &[(usize, &[u8])],
+        more: &mut dyn FnMut() -> Result<()>,
+    ) -> Result<()> {
+        let queued = self.submit(once(bytes), |queue| {
+            sources.iter().try_for_each(|&(offset, source)| {
+                assert!(offset + source.len() <= bytes.len);
+                // SAFETY: it fits, and the wait below ends the copy while `source` is borrowed.
+                // If `more` panics, its workspace waits as it is dropped.
+                unsafe {
+                    queue.upload(source.as_ptr(), bytes.address + offset as u64, source.len())
+                }
+            })
+        });
+        if let Err(error) = queued.and_then(|()| more()) {
+            // Not `synchronize`, whose report of a failed kernel would be lost here.
+            let _ = self.state.queue.wait();
+            return Err(error);
+        }
         self.synchronize()
     }
 
     pub(crate) fn read_directly(&self, source: Slice<u8>, target: &mut [u8]) -> Result<()> {
         let source = source.region();
         assert_eq!(source.len, target.len());
-        // SAFETY: as in `write_directly`.
+        // SAFETY: the lengths agree, and the wait below ends the copy while `target` is borrowed.
         self.submit(once(source), |queue| unsafe {
             queue.download(source.address, target.as_mut_ptr(), target.len())
         })?;

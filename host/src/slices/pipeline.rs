@@ -4,13 +4,15 @@
 //! run in order on one stream, so an operation can carry its state in the stream's scratch.
 
 use super::layout::Layout;
-use super::staging::{Copies, SMALL_BYTES};
+use super::staging::{CREW_BYTES, Copies};
 use super::workspace::Workspace;
 use crate::{Device, Error, Pod, Result, Slice, SliceMut, Stream};
 use std::mem;
 
 /// The unit of an operation that could be cut anywhere. Shorter chunks would be all overhead.
 const UNIT: usize = 1 << 12;
+/// Up to this many bytes, one thread copies an operand faster through pinned memory than directly.
+const TINY_BYTES: usize = 256 << 10;
 
 /// The host memory of an operation on `len` elements. What it does not have is empty.
 pub struct Job<'a> {
@@ -59,7 +61,7 @@ impl<'a> Job<'a> {
         let len = self.len;
         device.with_workspace(|workspace| {
             let layout = self.make_room(device, workspace)?;
-            if layout.is_whole() && layout.bytes() <= SMALL_BYTES.min(workspace.staging.limit) {
+            if layout.is_whole() && layout.bytes() < CREW_BYTES {
                 self.run_at_once(workspace, layout, launch)
             } else {
                 self.run_in_chunks(device, workspace, layout, launch)
@@ -93,23 +95,55 @@ impl<'a> Job<'a> {
         Ok(layout)
     }
 
-    /// The way for small jobs: on the caller's thread, with one wait.
+    /// The way for small jobs: on the caller's thread, with no wait before the results.
     fn run_at_once(self, workspace: &mut Workspace, layout: Layout, launch: Launch) -> Result<()> {
-        let (stream, results_at) = (&workspace.stream, layout.offset(0, 2));
-        let mirror = workspace.staging.round_trip(
-            stream,
-            workspace.memory.slice_mut(..layout.bytes())?,
-            [0, 1].map(|operand| (layout.offset(0, operand), self.inputs[operand])),
-            &mut |memory| launch(stream, layout.chunk(memory, 0, self.len)?),
-            results_at,
-        )?;
-        self.summary.copy_from_slice(&mirror[layout.summary()]);
-        let bytes = match self.packs {
-            true => bytemuck::pod_read_unaligned::<u64>(self.summary) as usize * layout.widths[2],
-            false => self.output.len(),
+        let (stream, mut memory) = (&workspace.stream, workspace.memory.as_slice_mut());
+        let [_, second_at, results_at] = [0, 1, 2].map(|operand| layout.offset(0, operand));
+        let may_pin = layout.bytes() <= workspace.staging.limit;
+        let pins = |operand: &[u8]| may_pin && operand.len() <= TINY_BYTES;
+        let (pins_inputs, pins_results) = (
+            pins(self.inputs[0]),
+            pins(self.output) && pins(self.summary),
+        );
+        let up_len = if pins_inputs { results_at } else { 0 };
+        let down_len = if pins_results {
+            layout.bytes() - results_at
+        } else {
+            0
         };
-        self.output[..bytes].copy_from_slice(&mirror[results_at..][..bytes]);
-        Ok(())
+        let (up, down) = workspace
+            .staging
+            .pinned(up_len + down_len)?
+            .split_at_mut(up_len);
+
+        let mut uploads = [(0, self.inputs[0]), (second_at, self.inputs[1])];
+        if pins_inputs {
+            for (offset, input) in uploads {
+                up[offset..][..input.len()].copy_from_slice(input);
+            }
+            uploads = [(0, up), (0, &[])];
+        }
+        stream.after_uploads(memory.region(), &uploads, &mut || {
+            launch(stream, layout.chunk((&mut memory).into(), 0, self.len)?)?;
+            let results = memory.as_slice().slice(results_at..layout.bytes())?;
+            if pins_results {
+                stream.read_directly(results, down)?;
+            }
+            let fetch = |offset: usize, target: &mut [u8]| {
+                let range = offset..offset + target.len();
+                if pins_results || range.is_empty() {
+                    target.copy_from_slice(down.get(range).unwrap_or_default());
+                    return Ok(());
+                }
+                stream.read_directly(results.slice(range)?, target)
+            };
+            fetch(layout.summary().start - results_at, self.summary)?;
+            let len = match self.packs {
+                true => bytemuck::pod_read_unaligned::<u64>(self.summary) as usize,
+                false => self.len,
+            };
+            fetch(0, &mut self.output[..len * layout.widths[2]])
+        })
     }
 
     fn run_in_chunks(

@@ -5,19 +5,17 @@
 
 use crate::allocation::Region;
 use crate::backend::Queue;
-use crate::{Device, Error, Pinned, Result, SliceMut, Stream};
+use crate::{Device, Error, Pinned, Result};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::{iter::once, thread};
+use std::thread;
 
-/// Up to this many bytes, starting threads costs more than it gains.
-pub const SMALL_BYTES: usize = 4 << 20;
-/// The bytes that a thread of the crew moves at a time.
-const PIECE_BYTES: usize = 2 << 20;
+/// Below this many bytes, starting threads costs more than it gains.
+pub const CREW_BYTES: usize = 16 << 20;
+/// The bytes that a thread of the crew moves at a time. With less, they queue up in the driver.
+pub const PIECE_BYTES: usize = 2 << 20;
 /// The most threads in a crew.
-const MOST_THREADS: usize = 12;
-/// A small job's upload starts whenever this many bytes are ready.
-const EAGER_BYTES: usize = 256 << 10;
+const MOST_THREADS: usize = 15;
 
 /// Pinned memory, and the streams of a crew.
 pub struct Staging {
@@ -58,48 +56,9 @@ impl Staging {
         self.pinned.as_ref().map_or(0, |pinned| pinned.len())
     }
 
-    /// Uploads each input to its offset in `memory`, in rising order, queues `work`, downloads all
-    /// from `results_at` on, and waits. In the returned bytes, results are at their offsets.
-    pub fn round_trip(
-        &mut self,
-        stream: &Stream,
-        mut memory: SliceMut<u8>,
-        inputs: [(usize, &[u8]); 2],
-        work: &mut dyn FnMut(SliceMut<u8>) -> Result<()>,
-        results_at: usize,
-    ) -> Result<&[u8]> {
-        let region = memory.region();
-        let mirror = reserve(&mut self.pinned, &self.device, region.len, self.limit)?;
-        let queued = stream.submit(once(region), |queue| {
-            let mut sent = 0;
-            let mut send = |mirror: &[u8], end: usize, least: usize| {
-                let ready = &mirror[sent..end];
-                if ready.len() < least {
-                    return Ok(());
-                }
-                let target = region.address + std::mem::replace(&mut sent, end) as u64;
-                // SAFETY: the mirror is as long as the region, and the host writes only later
-                // parts of it until the wait below.
-                unsafe { queue.upload(ready.as_ptr(), target, ready.len()) }
-            };
-            for (mut end, input) in inputs {
-                for part in input.chunks(EAGER_BYTES) {
-                    mirror[end..][..part.len()].copy_from_slice(part);
-                    end += part.len();
-                    send(mirror, end, EAGER_BYTES)?;
-                }
-            }
-            send(mirror, results_at, 1)?;
-            work((&mut memory).into())?;
-            let (source, results) = (
-                region.address + results_at as u64,
-                &mut mirror[results_at..],
-            );
-            // SAFETY: as above, and the host does not touch these bytes until the wait.
-            unsafe { queue.download(source, results.as_mut_ptr(), results.len()) }
-        });
-        let done = stream.synchronize();
-        queued.and(done).map(|()| &*mirror)
+    /// So many bytes of pinned memory, for the caller's own copies.
+    pub fn pinned(&mut self, bytes: usize) -> Result<&mut [u8]> {
+        reserve(&mut self.pinned, &self.device, bytes, self.limit)
     }
 
     /// Runs `work` with a crew to suit `bytes` of copying, and waits for all its copies.

@@ -1,6 +1,6 @@
 //! What one call on slices works with, and the next one uses again.
 
-use super::staging::{Copies, Crew, SMALL_BYTES, Staging};
+use super::staging::{CREW_BYTES, Copies, Crew, PIECE_BYTES, Staging};
 use crate::allocation::Region;
 use crate::{Buffer, Device, Result, Slice, SliceMut, Stream};
 use std::iter::once;
@@ -92,6 +92,6 @@ impl Staging {
 impl Device {
     /// Whether a copy of `host` is quicker through `limit` bytes of pinned memory than directly.
     pub(crate) fn gains_by_staging(&self, host: &[u8], limit: usize) -> bool {
-        host.len() > SMALL_BYTES && limit >= SMALL_BYTES && !self.0.pinned.holds(host)
+        host.len() >= CREW_BYTES && limit >= 4 * PIECE_BYTES && !self.0.pinned.holds(host)
     }
 }
