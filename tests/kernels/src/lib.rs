@@ -5,4 +5,5 @@
 pub mod blocks;
 pub mod faults;
 pub mod operators;
+pub mod slices;
 pub mod sort;
