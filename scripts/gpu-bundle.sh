@@ -34,7 +34,7 @@ for part in ${parts:-host tests benches examples}; do
     case $part in
     host) made=$(programs cargo build --workspace --bin host) ;;
     tests) made=$(programs cargo test --workspace --no-run --test '*') ;;
-    benches) made=$(programs cargo build --workspace --bin scoreboard --bench '*') ;;
+    benches) made=$(programs cargo build --workspace --bin scoreboard --bin soak --bench '*') ;;
     examples) made=$(CARGO_TARGET_DIR=$target/examples programs scripts/each-example.sh build) ;;
     *) echo "there is no part '$part'" >&2 && exit 2 ;;
     esac

@@ -208,7 +208,7 @@ impl<'a> Turn<'a> {
         unroll!(level in 0..LEVELS => {
             let node = tile >> (5 * level);
             ends_node &= node % WARP_SIZE == WARP_SIZE - 1;
-            if node % WARP_SIZE != 0 {
+            if !node.is_multiple_of(WARP_SIZE) {
                 let sibling = siblings[level].unwrap_or_else(|| thread.wait_for(|| peek(level)));
                 prefix = op(warp.reduce(sibling, &op), prefix);
                 if ends_node && level + 1 < LEVELS && lane == 0 {

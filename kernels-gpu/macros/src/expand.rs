@@ -30,10 +30,7 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> Result<TokenStream
     };
     let instances = kernel.options.instances(&kernel.function.sig.generics)?;
     let handle = kernel.handle(&instances);
-    let entries = instances
-        .iter()
-        .filter(|_| identity::wants_entries())
-        .map(|instance| kernel.ptx_entry(instance));
+    let entries = instances.iter().map(|instance| kernel.ptx_entry(instance));
     let function = &kernel.function;
     Ok(quote! {
         #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -210,13 +207,8 @@ impl Kernel {
             let argument = argument(index);
             quote!(#argument.0)
         });
-        quote! {
-            #[cfg(target_arch = "nvptx64")]
-            const _: () = {
-                use ::kernels_gpu::__private as glue;
-                #constants
-                const KERNEL_MIN_BLOCKS: usize = #min_blocks;
-
+        let entry = identity::wants_entries().then(|| {
+            quote! {
                 glue::ptx_entry! {
                     #[unsafe(export_name = #name)]
                     #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
@@ -224,6 +216,17 @@ impl Kernel {
                         #call
                     }
                 }
+            }
+        });
+        // With no entry the constants stay, so that what only they use does not count as unused.
+        quote! {
+            #[cfg(target_arch = "nvptx64")]
+            #[allow(dead_code, unused_imports)]
+            const _: () = {
+                use ::kernels_gpu::__private as glue;
+                #constants
+                const KERNEL_MIN_BLOCKS: usize = #min_blocks;
+                #entry
             };
         }
     }

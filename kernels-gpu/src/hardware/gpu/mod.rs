@@ -107,6 +107,7 @@ pub mod glue {
     #[cfg(feature = "rust-cuda")]
     pub use cuda_std::kernel as cuda_std_kernel;
 
+    /// There is no emulator on a GPU.
     pub type Emulate = ();
 
     /// Leaves the comment from which the builder learns the entry's identity and launch bounds.
