@@ -44,6 +44,7 @@ mod warp;
 
 pub mod histogram;
 pub mod map;
+pub mod matmul;
 pub mod reduce;
 pub mod scan;
 pub mod select;

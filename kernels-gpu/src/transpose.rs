@@ -3,7 +3,7 @@
 //!
 //! A block takes one tile. Neighbouring blocks go down the input, which is along the output.
 
-use crate::{In, Out, Packet, Pod, Shape, Shared, Thread, kernel, unroll};
+use crate::{In, Out, Packet, Pod, Shape, Shared, Thread, Zeroable, kernel, unroll};
 
 /// The threads in a block.
 const BLOCK: usize = 256;
@@ -68,10 +68,10 @@ pub fn by_packets<T: Pod>(
     let (top, left) = (down * SIDE, across * SIDE);
     let (y, x) = (thread.thread_idx().x / SIDE, thread.thread_idx().x % SIDE);
 
-    let mut square = [bytemuck::Zeroable::zeroed(); 4];
+    let mut square: [Packet<T>; 4] = Zeroable::zeroed();
     if top + y < height && left + x < width {
         let first = (top + y) * len * width + left + x;
-        unroll!(i in 0..Packet::<T>::LEN => { square[i] = input.get(first + i * width) });
+        unroll!(i in 0..Packet::<T>::LEN => { square[i] = input.get_or(first + i * width, square[i]) });
         unroll!(i in 0..Packet::<T>::LEN => {
             let column = Packet::from_fn(#[inline(always)] |j| square[j].get(i));
             // The XOR keeps both sides free of bank conflicts.
@@ -112,23 +112,27 @@ pub fn by_elements<T: Pod>(
 
     // Gaps in the tile put a warp's elements in different banks, whichever way it runs.
     let (gap, period_bits) = ((BANKS >> height_bits).max(1), width_bits.max(BANKS.ilog2()));
-    let place = |index: u32| (index + (index >> period_bits) * gap) as usize;
+    // The `min` changes nothing, but is cheaper than a check.
+    let last = tile.len() as u32 - 1;
+    let place = |index: u32| (index + (index >> period_bits) * gap).min(last) as usize;
     let index = |round: usize| (round * BLOCK + thread.thread_idx().x) as u32;
 
-    let mut values = [T::zeroed(); tile_len::<u32>() / BLOCK];
+    // What is loaded from past the edge is never written out.
+    let mut values: [T; tile_len::<u32>() / BLOCK] = Zeroable::zeroed();
     unroll!(round in 0..tile_len::<T>() / BLOCK => {
         let (row, col) = (index(round) >> width_bits, index(round) & (width - 1));
-        if row < rows_here && col < cols_here {
-            values[round] = input.get(row as usize * cols + col as usize);
-        }
+        values[round] = input.get_or(row as usize * cols + col as usize, T::zeroed());
     });
     unroll!(round in 0..tile_len::<T>() / BLOCK => { tile.set(place(index(round)), values[round]) });
     thread.sync_threads();
     unroll!(round in 0..tile_len::<T>() / BLOCK => {
         let (col, row) = (index(round) >> height_bits, index(round) & (height - 1));
+        values[round] = tile.get(place(row << width_bits | col));
+    });
+    unroll!(round in 0..tile_len::<T>() / BLOCK => {
+        let (col, row) = (index(round) >> height_bits, index(round) & (height - 1));
         if row < rows_here && col < cols_here {
-            let value = tile.get(place(row << width_bits | col));
-            output.set(col as usize * rows + row as usize, value);
+            output.set(col as usize * rows + row as usize, values[round]);
         }
     });
 }

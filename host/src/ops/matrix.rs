@@ -1,8 +1,8 @@
 //! Operations on row-major matrices.
 
 use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
-use kernels_gpu::Packet;
 use kernels_gpu::transpose::{by_elements, by_packets, elements_shape, packets_shape};
+use kernels_gpu::{Packet, matmul::Variant};
 
 /// `c = a + b` for matrices of `rows` × `cols`.
 pub fn matadd<'a, T: Number>(
@@ -77,8 +77,14 @@ pub fn matmul<'a, T: Number>(
     if c.is_empty() || inner == 0 {
         return stream.clear(c);
     }
+    let info = stream.device().info();
+    let aligned = [a, b, c.as_slice()].into_iter().all(starts_on_packet);
+    if let Some(variant) = Variant::best((rows, inner, cols), aligned, info.multiprocessors) {
+        let args = (a, b, rows, inner, cols, c);
+        return stream.launch(variant.kernel(), variant.shape(rows, cols), args);
+    }
     let mut shape = Shape::covering((cols, rows), (16, 16));
-    shape.grid.y = shape.grid.y.min(stream.device().info().max_grid.y);
+    shape.grid.y = shape.grid.y.min(info.max_grid.y);
     super::textbook::matmul(stream, shape, a, b, (rows, inner, cols), c)
 }
 
