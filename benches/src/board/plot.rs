@@ -61,19 +61,16 @@ fn panel(scores: &[Score]) -> String {
         scores.len() * LINE + 2,
     );
     for (score, top) in scores.iter().zip((LINE..).step_by(LINE)) {
-        let text = |x: f64, anchor: &str, words: String| {
-            format!(
-                "<text x='{x}' y='{}' text-anchor='{anchor}'>{words}</text>\n",
-                top + 12
-            )
-        };
-        svg += &text(8.0, "start", score.size.to_string());
+        let text =
+            |x: f64, words: String| format!("<text x='{x}' y='{}'>{words}</text>\n", top + 12);
+        svg += &text(8.0, score.size.to_string());
         let number = match (score.ratio(), &score.timed) {
             (Some(ratio), _) => format!("{ratio:.2}"),
             (None, Ok(_)) => "no peer".into(),
             (None, Err(_)) => "failed".into(),
         };
-        svg += &text(PANEL.0 as f64 - 8.0, "end", number);
+        let marks = score.ratio().into_iter().chain(score.floor());
+        svg += &text(across(marks.fold(1.0, f64::max)).round() + 6.0, number);
         if let Some(ratio) = score.ratio() {
             let colour = if ratio < 1.0 { ORANGE } else { BLUE };
             let end = across(ratio);

@@ -5,15 +5,15 @@ use crate::peer::Sorted;
 use crate::{Case, Input, Lab, Runner, Size};
 use anyhow::{Result, ensure};
 use host::Buffer;
-use host::cli::reference::cpu;
+use host::cli::reference::{Cores, cpu};
 use host::ops::{self, Order};
 use rayon::prelude::*;
-use std::{cell::LazyCell, hint::black_box};
+use std::hint::black_box;
 
 /// An array that is sorted, and the peer's spare for it.
 type Both = [Buffer<u32>; 2];
 
-struct Sort<'a, F> {
+struct Sort<'a> {
     lab: &'a Lab<'a>,
     input: Input<'a, u32>,
     keys: Both,
@@ -21,8 +21,6 @@ struct Sort<'a, F> {
     values: Option<Both>,
     /// Which of the two buffers the latest call left its result in.
     side: usize,
-    /// The pairs as the CPU sorts them.
-    packed: LazyCell<Vec<u64>, F>,
 }
 
 pub fn keys<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
@@ -36,19 +34,29 @@ pub fn pairs<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
 fn prepare<'a>(lab: &'a Lab, len: usize, with_values: bool) -> Prepared<'a> {
     let (device, input) = (lab.stream.device(), lab.input(0, len)?);
     let both = || anyhow::Ok([device.alloc(len)?, device.alloc(len)?]);
-    let pairs = input.host.par_iter().enumerate();
     Ok(Box::new(Sort {
         lab,
         input,
         keys: both()?,
         values: with_values.then(both).transpose()?,
         side: 0,
-        packed: LazyCell::new(|| pairs.map(|(i, key)| pack(*key, i as u32)).collect()),
     }))
 }
 
 fn pack(key: u32, value: u32) -> u64 {
     u64::from(key) << 32 | u64::from(value)
+}
+
+/// A stable sort of pairs on the CPU, as single numbers.
+fn sort_packed(cores: Cores, keys: &[u32], pairs: &mut [u64]) {
+    let fill = |(i, pair): (usize, &mut u64)| *pair = pack(keys[i], i as u32);
+    if cores == Cores::One {
+        pairs.iter_mut().enumerate().for_each(fill);
+        pairs.sort_unstable();
+    } else {
+        pairs.par_iter_mut().enumerate().for_each(fill);
+        pairs.par_sort_unstable();
+    }
 }
 
 /// Checks that `sorted` rises and has the elements of `input`, by a 64-bit fingerprint of each.
@@ -71,7 +79,7 @@ fn check(
     Ok(())
 }
 
-impl<F: FnOnce() -> Vec<u64>> Case for Sort<'_, F> {
+impl Case for Sort<'_> {
     fn footprint(&self) -> Option<usize> {
         let arrays = if self.values.is_some() { 4 } else { 2 };
         Some(arrays * size_of_val(self.input.host))
@@ -93,7 +101,7 @@ impl<F: FnOnce() -> Vec<u64>> Case for Sort<'_, F> {
                 cpu::sort(cores, self.input.host, black_box(&mut lab.workspace(len)))
             }
             (Runner::Cpu(cores), Some(_)) => {
-                cpu::sort(cores, &self.packed, black_box(&mut lab.workspace(len)))
+                sort_packed(cores, self.input.host, black_box(&mut lab.workspace(len)))
             }
         }
         self.side = usize::from(place == Sorted::InSpare);

@@ -59,8 +59,12 @@ fn run(options: &Options) -> Result<()> {
     let load = Load::new(&device, options.threads.into())?;
 
     // Kernels, pools and caches take their memory once, so leaks count from after a first spell.
+    let progress = || eprintln!("{:6.1} s  {load}", start.elapsed().as_secs_f64());
+    eprintln!("loading every kernel");
     load.warm_up(&mut rng)?;
+    progress();
     load.run_for(length / 5, &mut rng)?;
+    progress();
     let before = Usage::measure(&device)?;
     load.run_for(length - length / 5, &mut rng)?;
     let after = Usage::measure(&device)?;
