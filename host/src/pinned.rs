@@ -5,16 +5,17 @@
 
 use crate::allocation::Region;
 use crate::backend::{PINNED_ALIGN, Queue, host_memory};
+use crate::device::DeviceState;
 use crate::error::same_len;
 use crate::{Device, Error, Event, Pod, Result, Slice, SliceMut, Stream};
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, iter::once, ptr::NonNull};
 
 /// Host memory that a GPU copies at full speed. It is used as a slice.
 pub struct Pinned<T> {
-    device: Device,
+    device: Arc<DeviceState>,
     start: NonNull<T>,
     len: usize,
     /// What was allocated.
@@ -66,7 +67,7 @@ impl Device {
         unsafe { start.write_bytes(0, bytes) };
         self.0.pinned.lock().insert(start.addr().get(), bytes);
         Ok(Pinned {
-            device: self.clone(),
+            device: self.0.clone(),
             start: start.cast(),
             len,
             bytes,
@@ -92,11 +93,10 @@ impl<T> DerefMut for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        self.device.0.pinned.lock().remove(&self.start.addr().get());
+        self.device.pinned.lock().remove(&self.start.addr().get());
         // SAFETY: this came from `allocate_pinned`, and no transfer holds it.
         unsafe {
             self.device
-                .0
                 .backend
                 .free_pinned(self.start.cast(), self.bytes)
         }
