@@ -38,7 +38,8 @@ pub struct Job {
 
 /// What came of running a job on a device.
 pub struct Run {
-    /// The textbook kernel's first launch, or the tuned one's last. `None` if there was none.
+    /// The textbook kernel's first launch, or the tuned one's last. `None` if there was none, or
+    /// one for each chunk.
     pub shape: Option<Shape>,
     /// Whether the output is right, and how near.
     pub verdict: Verdict,
@@ -59,12 +60,14 @@ pub struct Times {
     pub kernel: Duration,
     /// Copying the output back.
     pub download: Duration,
+    /// All three at once, for [`Form::Chunked`]. They overlap there, so each alone is 0.
+    pub chunked: Duration,
 }
 
 impl Times {
     /// Upload, kernel and download together.
     pub fn with_copies(&self) -> Duration {
-        self.upload + self.kernel + self.download
+        self.upload + self.kernel + self.download + self.chunked
     }
 }
 
@@ -97,6 +100,17 @@ impl Job {
         &self.task
     }
 
+    /// The output of the CPU's version.
+    pub fn run_on_cpu(&self, cores: Cores) -> Result<Values> {
+        let mut output = self.blank_output()?;
+        let len = self
+            .task
+            .steps()
+            .cpu(cores, &self.task, &self.inputs, &mut output);
+        output.truncate(len);
+        Ok(output)
+    }
+
     /// Times the CPU's version.
     pub fn time_cpu(&self, stage: Stage) -> Result<CpuTimes, Failure> {
         let (steps, mut output) = (self.task.steps(), self.blank_output()?);
@@ -122,8 +136,12 @@ impl Job {
     pub fn run(&self, device: &Device, form: Form, stage: Stage) -> Result<Run, Failure> {
         let plan = Plan::new(&self.task, device, form, true)?;
         let load_before = device.load_time();
-        let mut run = self.run_whole(device, plan.textbook, stage)?;
+        let mut run = match form {
+            Form::Chunked => self.run_in_chunks(device, stage)?,
+            _ => self.run_whole(device, plan.textbook, stage)?,
+        };
         run.times.load = device.load_time().saturating_sub(load_before);
+        run.times.chunked = run.times.chunked.saturating_sub(run.times.load);
         if run.verdict.verified() {
             stage("validating");
             run.verdict = self.validate(&run.output, plan.textbook);
@@ -141,6 +159,26 @@ impl Job {
     /// What the output holds before a run: a pattern that shows up unwritten elements.
     pub fn blank_output(&self) -> Result<Values> {
         Ok(Values::zeros(self.task.output_type(), self.task.output_len())?.poisoned())
+    }
+
+    fn run_in_chunks(&self, device: &Device, stage: Stage) -> Result<Run> {
+        stage("running in chunks");
+        let (mut output, start) = (self.blank_output()?, Instant::now());
+        let len = self
+            .task
+            .steps()
+            .chunked(device, &self.task, &self.inputs, &mut output)?;
+        let times = Times {
+            chunked: start.elapsed(),
+            ..Times::default()
+        };
+        output.truncate(len);
+        Ok(Run {
+            shape: None,
+            verdict: Verdict::default(),
+            times,
+            output,
+        })
     }
 
     /// Runs with all of the data on the device at once. Only a count is validated.

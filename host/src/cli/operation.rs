@@ -31,7 +31,7 @@ pub fn run(operation: &'static Operation, matches: &clap::ArgMatches) -> Result<
     Plan::check_host(&task, form, seed.is_none())?;
     let choice = DeviceArgs::of(matches);
     let device = choice.open()?;
-    Plan::new(&task, &device, form, seed.is_none())?;
+    let form = Plan::feasible_form(&task, &device, form, seed.is_none())?;
 
     let (cpu, run) = console::with_progress(|stage| {
         stage("making random data");

@@ -14,6 +14,8 @@ use kernels_gpu::textbook::BLOCK;
 pub enum Form {
     /// The fast one, which picks its own shape.
     Tuned,
+    /// The fast one, on data that passes through the device in chunks.
+    Chunked,
     /// The plain one.
     Textbook {
         /// By default, enough blocks to cover the data.
@@ -49,13 +51,34 @@ impl Plan {
         task.check()?;
         let textbook = shape(task, device, form)?;
         let mut on_host = host_bytes(task, form, have_inputs);
-        let on_device = device_bytes(task, textbook);
+        let on_device = match form {
+            Form::Chunked if !task.steps().has_chunked() => {
+                refuse!("{} cannot work in chunks", task.operation.name)
+            }
+            // The chunks shrink to what is free.
+            Form::Chunked => 0,
+            _ => device_bytes(task, textbook),
+        };
         if !device.is_gpu() {
             on_host = on_host.saturating_add(on_device);
         }
         fits(task, "host", on_host, host_memory().free)?;
         fits(task, "device", on_device, device.free_bytes()?)?;
         Ok(Self { textbook })
+    }
+
+    /// `form` if it can run, or else [`Form::Chunked`] where that can stand in for it.
+    pub(crate) fn feasible_form(
+        task: &Task,
+        device: &Device,
+        form: Form,
+        have_inputs: bool,
+    ) -> Result<Form, Failure> {
+        let check = |form| Self::new(task, device, form, have_inputs).map(|_| form);
+        check(form).or_else(|refusal| match form {
+            Form::Tuned => check(Form::Chunked).map_err(|_| refusal),
+            _ => Err(refusal),
+        })
     }
 
     /// The checks that need no device.
@@ -111,12 +134,13 @@ fn elements_bytes(task: &Task) -> u128 {
 fn host_bytes(task: &Task, form: Form, have_inputs: bool) -> u128 {
     let inputs = if have_inputs { 0 } else { task.input_bytes() };
     let extra = match (task.operation.layout, task.operation.output) {
-        // The midpoints, the validator's columns of `b`, and its sorted copy.
+        // The midpoints, the validator's columns of `b`, its sorted copy, and the chunks' results.
         (Layout::Steps, _) if form != Form::Tuned => elements_bytes(task),
         (Layout::Product, _) => {
             task.size.inner.saturating_mul(task.size.cols) as u128 * width(task.number_type) as u128
         }
         (_, Output::InPlace) => elements_bytes(task),
+        (_, Output::Kept) if form == Form::Chunked => elements_bytes(task),
         _ => 0,
     };
     inputs.saturating_add(task.output_bytes() + extra)

@@ -33,6 +33,7 @@ impl Summary<'_> {
             .map_or(String::new(), |seed| format!(", random with seed {seed}"));
         let launch = match run.shape {
             Some(shape) => format!("grid {}, block {}", shape.grid, shape.block),
+            None if self.form == Form::Chunked => "in chunks: the data does not fit".into(),
             None => "nothing to launch".into(),
         };
         let mut text = field(task.operation.name, task.describe() + &data);
@@ -55,10 +56,9 @@ impl Summary<'_> {
     }
 
     fn kernel(&self) -> &'static str {
-        if self.form == Form::Tuned {
-            "tuned"
-        } else {
-            "textbook"
+        match self.form {
+            Form::Textbook { .. } => "textbook",
+            _ => "tuned",
         }
     }
 
@@ -137,41 +137,35 @@ impl Summary<'_> {
     }
 
     fn times(&self) -> String {
-        let (times, cpu, gpu) = (self.run.times, self.cpu, self.device.is_gpu());
-        let giga_rate = |amount: f64| amount / times.kernel.as_secs_f64() / 1e9;
-        let rate = match self.task.operation.layout {
-            _ if !gpu => "  emulated on the CPU".into(),
-            _ if self.task.size.elements() == 0 || times.kernel.is_zero() => String::new(),
-            Layout::Product | Layout::Steps => {
-                format!("  {:.1} GFLOP/s", giga_rate(self.task.flops()))
-            }
-            _ => format!(
-                "  {:.1} GB/s",
-                giga_rate(self.task.bytes_moved(self.run.output.len()))
-            ),
-        };
-        let sequential = cpu
-            .sequential
-            .map_or("not timed: it would take over a minute".into(), duration);
+        let (times, cpu) = (self.run.times, self.cpu);
         let mut text = field("load", duration(times.load));
-        text += &field("upload", duration(times.upload));
-        text += &field("kernel", duration(times.kernel) + &rate);
-        text += &field("download", duration(times.download));
-        text += &field("CPU, 1 core", sequential);
+        if self.form == Form::Chunked {
+            text += &field(
+                "chunks",
+                duration(times.chunked) + "  upload, kernel and download overlap",
+            );
+        } else {
+            text += &field("upload", duration(times.upload));
+            text += &field("kernel", duration(times.kernel) + &self.rate());
+            text += &field("download", duration(times.download));
+        }
+        let untimed = "not timed: it would take over a minute";
+        text += &field(
+            "CPU, 1 core",
+            cpu.sequential.map_or(untimed.into(), duration),
+        );
+        let threads = Cores::All.count();
         text += &field(
             "CPU, all",
-            format!("{}  {} threads", duration(cpu.parallel), Cores::All.count()),
+            format!("{}  {threads} threads", duration(cpu.parallel)),
         );
-        if !gpu {
-            return text
-                + &field(
-                    "speed-up",
-                    "none is claimed: the emulator's times say nothing about a GPU",
-                );
+        if !self.device.is_gpu() {
+            let why = "none is claimed: the emulator's times say nothing about a GPU";
+            return text + &field("speed-up", why);
         }
-        for (name, ours, how) in [
-            ("speed-up", times.kernel, "kernel alone"),
-            ("", times.with_copies(), "with copies"),
+        for (ours, how) in [
+            (times.kernel, "kernel alone"),
+            (times.with_copies(), "with copies"),
         ] {
             let over = |cpu, cores| Some(format!("{:.2}× {cores}", self.speed_up(cpu, ours)?));
             let both = [
@@ -180,10 +174,22 @@ impl Summary<'_> {
             ];
             let both = Vec::from_iter(both.into_iter().flatten());
             if !both.is_empty() {
-                text += &field(name, format!("{how}: {}", both.join(", ")));
+                text += &field("speed-up", format!("{how}: {}", both.join(", ")));
             }
         }
         text
+    }
+
+    /// What follows the kernel's time.
+    fn rate(&self) -> String {
+        let (task, time) = (self.task, self.run.times.kernel);
+        let (amount, unit) = match task.operation.layout {
+            _ if !self.device.is_gpu() => return "  emulated on the CPU".into(),
+            _ if task.size.elements() == 0 || time.is_zero() => return String::new(),
+            Layout::Product | Layout::Steps => (task.flops(), "GFLOP/s"),
+            _ => (task.bytes_moved(self.run.output.len()), "GB/s"),
+        };
+        format!("  {:.1} {unit}", amount / time.as_secs_f64() / 1e9)
     }
 
     /// The CPU's time over ours, where that means something.
@@ -245,14 +251,18 @@ impl Summary<'_> {
             "wrapped",
             (verdict.overflowed > 0 && !task.number_type.is_float()).into(),
         );
+        let chunked = self.form == Form::Chunked;
+        let apart = |time: Duration| (!chunked).then_some(time.as_secs_f64());
         let seconds = json!({
             "load": times.load.as_secs_f64(),
-            "upload": times.upload.as_secs_f64(),
-            "kernel": times.kernel.as_secs_f64(),
-            "download": times.download.as_secs_f64(),
+            "upload": apart(times.upload),
+            "kernel": apart(times.kernel),
+            "download": apart(times.download),
+            "with_copies": times.with_copies().as_secs_f64(),
             "cpu": self.cpu.sequential.map(|time| time.as_secs_f64()),
             "cpu_parallel": self.cpu.parallel.as_secs_f64(),
         });
+        put("chunked", chunked.into());
         put("seconds", seconds);
         let over_cpu = |ours| {
             json!({

@@ -20,7 +20,11 @@ pub fn write_whole(
         out.flush()
     };
     let written = if path == "-" {
-        fill(&mut io::stdout().lock())
+        // A reader that has gone, as `head` does, is no failure.
+        fill(&mut io::stdout().lock()).or_else(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Ok(()),
+            _ => Err(error),
+        })
     } else if is_stream(path) {
         File::create(path).and_then(|mut stream| fill(&mut stream))
     } else {

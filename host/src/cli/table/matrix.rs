@@ -29,6 +29,7 @@ pub fn transpose<T: Element>() -> Steps<T> {
         textbook: Some(|c, shape| {
             textbook::transpose(c.stream, shape, &c.a, sides(c.task), c.output)
         }),
+        chunked: None,
         cpu: |cores, d, output| cpu::transpose(cores, d.a, sides(d.task), output),
         validate: |d, output, _| validate::transpose(d.a, sides(d.task), output),
     }
@@ -40,6 +41,7 @@ pub fn multiply<T: Element>() -> Steps<T> {
         textbook: Some(|c, shape| {
             textbook::matmul(c.stream, shape, &c.a, c.b, product(c.task), c.output)
         }),
+        chunked: None,
         cpu: |cores, d, output| cpu::matmul(cores, d.a, d.b, product(d.task), output),
         validate: |d, output, _| validate::matmul(d.a, d.b, product(d.task), output),
     }

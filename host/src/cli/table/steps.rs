@@ -3,17 +3,22 @@
 use super::Task;
 use crate::cli::reference::{Cores, Element, Verdict};
 use crate::cli::values::Values;
-use crate::{Buffer, Result, Shape, Slice, SliceMut, Stream};
+use crate::{Buffer, Device, Result, Shape, Slice, SliceMut, Stream};
 
 /// An operation on inputs of `T` with an output of `R`.
 pub struct Steps<T, R = T> {
     pub tuned: fn(Call<T, R>) -> Result<()>,
     pub textbook: Option<Textbook<T, R>>,
-    pub cpu: fn(Cores, Data<T>, &mut [R]),
+    /// The call on plain slices, if it can work in chunks. Returns the output's length.
+    pub chunked: Option<Chunked<T, R>>,
+    pub cpu: Cpu<T, R>,
     /// Gets the textbook kernel's shape, or `None` for the tuned one.
     pub validate: fn(Data<T>, &[R], Option<Shape>) -> Verdict,
 }
 
+/// May shorten the output.
+type Cpu<T, R> = fn(Cores, Data<T>, &mut &mut [R]);
+type Chunked<T, R> = fn(&Device, Data<T>, &mut [R]) -> Result<usize>;
 type Textbook<T, R> = fn(Call<T, R>, Shape) -> Result<()>;
 
 /// The arguments on the device. What an operation does not have is empty.
@@ -42,6 +47,14 @@ pub struct Buffers {
 
 /// [`Steps`] of any type, so that the code that runs and times them is compiled once.
 pub trait AnySteps {
+    fn has_chunked(&self) -> bool;
+    fn chunked(
+        &self,
+        device: &Device,
+        task: &Task,
+        inputs: &[Values],
+        output: &mut Values,
+    ) -> Result<usize>;
     fn launch(
         &self,
         stream: &Stream,
@@ -49,7 +62,7 @@ pub trait AnySteps {
         buffers: &mut Buffers,
         textbook: Option<Shape>,
     ) -> Result<()>;
-    fn cpu(&self, cores: Cores, task: &Task, inputs: &[Values], output: &mut Values);
+    fn cpu(&self, cores: Cores, task: &Task, inputs: &[Values], output: &mut Values) -> usize;
     fn validate(
         &self,
         task: &Task,
@@ -60,6 +73,21 @@ pub trait AnySteps {
 }
 
 impl<T: Element, R: Element> AnySteps for Steps<T, R> {
+    fn has_chunked(&self) -> bool {
+        self.chunked.is_some()
+    }
+
+    fn chunked(
+        &self,
+        device: &Device,
+        task: &Task,
+        inputs: &[Values],
+        output: &mut Values,
+    ) -> Result<usize> {
+        let chunked = self.chunked.expect("the plan checked this");
+        chunked(device, data(task, inputs), output.as_mut_slice())
+    }
+
     fn launch(
         &self,
         stream: &Stream,
@@ -82,8 +110,10 @@ impl<T: Element, R: Element> AnySteps for Steps<T, R> {
         }
     }
 
-    fn cpu(&self, cores: Cores, task: &Task, inputs: &[Values], output: &mut Values) {
-        (self.cpu)(cores, data(task, inputs), output.as_mut_slice());
+    fn cpu(&self, cores: Cores, task: &Task, inputs: &[Values], output: &mut Values) -> usize {
+        let mut output = output.as_mut_slice();
+        (self.cpu)(cores, data(task, inputs), &mut output);
+        output.len()
     }
 
     fn validate(
