@@ -1,0 +1,462 @@
+//! The `host` command, run as a user runs it.
+#![cfg(feature = "cli")]
+
+use serde_json::{Value, json};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+/// The binary beside this test, as on a machine with no Rust, or else the one that cargo built.
+fn binary() -> PathBuf {
+    let beside = env::current_exe()
+        .unwrap()
+        .with_file_name(format!("host{}", env::consts::EXE_SUFFIX));
+    if beside.is_file() {
+        beside
+    } else {
+        env!("CARGO_BIN_EXE_host").into()
+    }
+}
+
+/// A folder in which commands run. They see no GPU unless `gpu` is set.
+struct Shell {
+    folder: tempfile::TempDir,
+    gpu: bool,
+}
+
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Shell {
+    fn new() -> Self {
+        let shell = Self {
+            folder: tempfile::tempdir().unwrap(),
+            gpu: false,
+        };
+        for (name, text) in [
+            ("a.txt", "1\n2\n3\n"),
+            ("b.txt", "10\n20\n30\n"),
+            ("two.txt", "1\n2\n"),
+            ("mixed.txt", "0.25\n-0.5\n0.5\n-0.25\n"),
+            ("nan.txt", "1\nNaN\n2\n"),
+            ("wide.txt", "1 2 3\n4 5 6\n"),
+            ("six.txt", "1\n2\n3\n4\n5\n6\n"),
+        ] {
+            fs::write(shell.folder.path().join(name), text).unwrap();
+        }
+        shell
+    }
+
+    fn with_gpu() -> Self {
+        Self {
+            gpu: true,
+            ..Self::new()
+        }
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(binary());
+        command
+            .args(line.split_whitespace())
+            .current_dir(&self.folder);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        if !self.gpu {
+            command.env("CUDA_VISIBLE_DEVICES", "");
+        }
+        command
+    }
+
+    fn feed(&self, line: &str, input: &str) -> Ran {
+        let mut child = self.command(line).spawn().unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
+        let output = child.wait_with_output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        Ran {
+            status: output.status.code().unwrap(),
+            out,
+            err,
+        }
+    }
+
+    fn ok(&self, line: &str) -> Ran {
+        let ran = self.feed(line, "");
+        assert_eq!(ran.status, 0, "{line}: {}{}", ran.out, ran.err);
+        ran
+    }
+
+    fn json(&self, line: &str) -> Value {
+        let backend = if self.gpu { "gpu" } else { "emulator" };
+        let out = self.ok(&format!("{line} --json --backend {backend}")).out;
+        let object: Value = serde_json::from_str(&out).unwrap();
+        assert_eq!(
+            (&object["verified"], &object["backend"]),
+            (&json!(true), &json!(backend)),
+            "{line}"
+        );
+        object
+    }
+
+    /// The rows of numbers that `line` saves as text.
+    fn saved(&self, line: &str) -> Vec<Vec<f64>> {
+        self.json(&format!("{line} -o out.txt"));
+        let row = |row: &str| row.split(' ').map(|x| x.parse().unwrap()).collect();
+        self.read("out.txt").lines().map(row).collect()
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn with_no_gpu_auto_says_why_it_fell_back_and_claims_no_speed_up() {
+    let ran = Shell::new().ok("vecadd --n 1000");
+    assert_has(&ran.err, &["falling back to the CPU emulator: "]);
+    assert_eq!(ran.err.lines().count(), 1, "progress is for terminals");
+    assert_has(
+        &ran.out,
+        &[
+            "CPU emulator",
+            "all 1000 elements match",
+            "load",
+            "upload",
+            "download",
+            "none is claimed",
+        ],
+    );
+    assert!(!ran.out.contains('×'));
+}
+
+#[test]
+fn backend_gpu_never_falls_back() {
+    let ran = Shell::new().feed("vecadd --n 10 --backend gpu", "");
+    assert_eq!((ran.status, &*ran.out), (3, ""), "{}", ran.err);
+}
+
+#[test]
+fn devices_says_why_there_is_no_gpu() {
+    assert_has(
+        &Shell::new().ok("devices").out,
+        &["No GPU: ", "CPU emulator", "1024 threads"],
+    );
+    let object: Value = Shell::new().ok("devices --json").out.parse().unwrap();
+    assert!(object["gpus"] == json!([]) && object["no_gpu"].is_string());
+}
+
+#[test]
+fn json_has_the_promised_keys() {
+    let object = Shell::new().json("sum a.txt --grid 2 --block 3");
+    let expected = json!({
+        "op": "sum", "device": "CPU emulator", "type": "f64", "n": 3, "kernel": "textbook",
+        "grid": [2, 1, 1], "block": [3, 1, 1], "result": 6.0, "wrapped": false, "speed_up": null,
+    });
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(object.get(key), Some(value), "{key}");
+    }
+    assert!(object["compiler"].is_string());
+    for key in [
+        "load",
+        "upload",
+        "kernel",
+        "download",
+        "cpu",
+        "cpu_parallel",
+    ] {
+        assert!(object["seconds"][key].is_f64(), "{key}");
+    }
+}
+
+fn known_answers(shell: &Shell) {
+    for (line, result) in [
+        ("dot a.txt b.txt", json!(140.0)),
+        ("dot a.txt b.txt --type u32 --block 2", json!(140)),
+        ("min mixed.txt", json!(-0.5)),
+        ("max nan.txt", json!("NaN")),
+        ("sum --n 0", json!(0.0)),
+        ("pi --steps 1", json!(3.2)),
+    ] {
+        assert_eq!(shell.json(line)["result"], result, "{line}");
+    }
+    for line in ["pi", "pi --block 4"] {
+        let object = shell.json(line);
+        assert_eq!(
+            format!("{:.14}", object["result"].as_f64().unwrap()),
+            "3.14159265442313"
+        );
+        assert_eq!(
+            format!("{:.2e}", object["distance_from_pi"].as_f64().unwrap()),
+            "8.33e-10"
+        );
+    }
+    let vectors: [(&str, &[f64]); 8] = [
+        ("vecadd a.txt b.txt", &[11.0, 22.0, 33.0]),
+        ("scan a.txt", &[1.0, 3.0, 6.0]),
+        ("scan a.txt --exclusive --type i64", &[0.0, 1.0, 3.0]),
+        ("select mixed.txt --gt -0.5 --lt 0.5", &[0.25, -0.25]),
+        ("select a.txt", &[1.0, 2.0, 3.0]),
+        ("select a.txt --lt -inf", &[]),
+        ("sort mixed.txt", &[-0.5, -0.25, 0.25, 0.5]),
+        (
+            "histogram mixed.txt --bins 2 --min -0.5 --max 0.5",
+            &[2.0, 1.0],
+        ),
+    ];
+    for (line, expected) in vectors {
+        assert_eq!(shell.saved(line).concat(), expected, "{line}");
+    }
+    for line in [
+        "transpose wide.txt",
+        "transpose six.txt --rows 2 --block 2,2",
+    ] {
+        assert_eq!(shell.saved(line), [[1.0, 4.0], [2.0, 5.0], [3.0, 6.0]]);
+    }
+    assert_eq!(shell.saved("matmul wide.txt a.txt"), [[14.0], [32.0]]);
+    assert_eq!(
+        shell.saved("matadd wide.txt wide.txt")[1],
+        [8.0, 10.0, 12.0]
+    );
+    let ids = shell.json("ids --grid 2,2 --block 3,1,2");
+    let last =
+        json!({ "block": [1, 1, 0], "thread": [2, 0, 1], "position": [5, 1, 1], "global": 23 });
+    assert_eq!(ids["threads"][23], last);
+}
+
+#[test]
+fn every_subcommand_gives_known_answers() {
+    known_answers(&Shell::new());
+}
+
+fn course_shapes(shell: &Shell) {
+    for flags in [
+        "--n 0",
+        "--n 1",
+        "--n 10",
+        "--n 1000003",
+        "--n 100 --grid 10 --block 10",
+        "--n 100 --grid 10 --block 3",
+        "--n 10 --grid 512 --block 512",
+        "--n 1000000 --grid 512 --block 512",
+    ] {
+        shell.json(&format!("vecadd {flags}"));
+    }
+    assert_eq!(
+        shell.json("vecadd --n 1000 --block 64")["grid"],
+        json!([16, 1, 1])
+    );
+    assert_eq!(
+        shell.json("vecadd --n 1000 --grid 2")["block"],
+        json!([256, 1, 1])
+    );
+    let tall = shell.json("matadd --rows 70000 --cols 1 --block 1,1");
+    assert_eq!(tall["grid"], json!([1, 65535, 1]));
+}
+
+#[test]
+fn any_launch_shape_verifies() {
+    course_shapes(&Shell::new());
+}
+
+#[test]
+fn a_seed_repeats_its_data_on_any_number_of_cores() {
+    let shell = Shell::new();
+    let sum = |seed, threads| {
+        let mut command = shell.command(&format!("sum --n 200000 --type u64 --seed {seed} --json"));
+        let out = command
+            .env("RAYON_NUM_THREADS", threads)
+            .output()
+            .unwrap()
+            .stdout;
+        serde_json::from_slice::<Value>(&out).unwrap()["result"]
+            .as_u64()
+            .unwrap()
+    };
+    assert_eq!(sum(1, "1"), sum(1, "5"));
+    assert_ne!(sum(1, "1"), sum(2, "1"));
+}
+
+#[test]
+fn wrapping_overflow_and_the_checks_are_mentioned() {
+    let shell = Shell::new();
+    let wrapped = shell.feed("sum - --type i32", "2147483647\n1\n");
+    assert_has(
+        &wrapped.out,
+        &["-2147483648", "wrapped around the range of i32", "verified"],
+    );
+    let overflowed = shell.feed("sum - --type f32", "3e38\n3e38\n");
+    assert_has(
+        &overflowed.out,
+        &["inf", "overflowed the range of f32", "verified"],
+    );
+    assert!(!shell.ok("sum a.txt --type i32").out.contains("wrapped"));
+    assert_has(
+        &shell.ok("dot --n 500 --block 48 --check").out,
+        &["checks on"],
+    );
+}
+
+#[test]
+fn bad_input_exits_2_and_names_the_cause() {
+    let shell = Shell::new();
+    for (line, cause) in [
+        ("vecadd --n 1000000000000000", "bytes of host memory"),
+        (
+            "vecadd --n 18446744073709551615 --backend gpu",
+            "bytes of host memory",
+        ),
+        ("vecadd --n 99999999999999999999", "more than any memory"),
+        ("matmul --n 18446744073709551615", "bytes of host memory"),
+        (
+            "pi --steps 1000000000000000 --block 4",
+            "bytes of host memory",
+        ),
+        ("vecadd --n -1", "whole number"),
+        ("vecadd --block 1025", "limit of 1024"),
+        ("vecadd --grid 0", "must be from 1"),
+        ("sum --block 0", "must be from 1"),
+        ("sum --block 4,4", "one number"),
+        ("matadd --grid 1,70000", "65535"),
+        ("ids --block 1,1,65", "from 1 to 64"),
+        ("ids --grid 2000000000", "smaller grid"),
+        ("sort --block 32", "no textbook kernel"),
+        ("sum --rows 3", "--rows"),
+        ("sum --exclusive", "--exclusive"),
+        ("transpose --inner 3", "--inner"),
+        ("sum a.txt --n 3", "--n"),
+        ("sum a.txt --seed 3", "--seed"),
+        ("sum a.txt b.txt", "b.txt"),
+        ("pi --seed 1", "--seed"),
+        ("pi --type f32", "f64"),
+        ("pi --steps 0", "from 1"),
+        ("min --n 0", "empty"),
+        ("vecadd a.txt", "two files"),
+        ("vecadd - -", "only once"),
+        (
+            "vecadd a.txt two.txt",
+            "a.txt has 3 elements, but two.txt has 2",
+        ),
+        ("sum missing.txt", "missing.txt"),
+        ("matmul wide.txt two.txt", "2 × 3"),
+        ("transpose six.txt --rows 4", "--rows 4"),
+        ("transpose wide.txt --rows 3", "--rows 3"),
+        ("select a.txt --type i32 --lt 0.5", "i32"),
+        ("select a.txt --lt NaN", "NaN"),
+        ("select --gt 1e40", "f32"),
+        ("histogram a.txt", "--min and --max"),
+        ("histogram --bins 0", "--bins"),
+        ("histogram --min 1 --max 1", "less than"),
+        ("histogram --max inf", "finite"),
+        ("sum --check --backend gpu", "--check"),
+        ("sum -o - --json", "standard output"),
+        ("sum -o missing/out.txt", "missing/out.txt"),
+    ] {
+        let ran = shell.feed(line, "");
+        assert_eq!((ran.status, &*ran.out), (2, ""), "{line}: {}", ran.err);
+        assert_has(&ran.err, &[cause]);
+    }
+}
+
+#[test]
+fn outputs_round_trip_and_survive_a_failed_run() {
+    let shell = Shell::new();
+    shell.ok("vecadd a.txt b.txt --type i64 -o c.npy");
+    let sum = shell.json("sum c.npy");
+    assert_eq!((&sum["type"], &sum["result"]), (&json!("i64"), &json!(66)));
+    assert_has(
+        &shell.feed("dot c.npy a.txt", "").err,
+        &["c.npy is i64", "a.txt is f64"],
+    );
+    assert_eq!(shell.ok("scan a.txt --type u32 -o -").out, "1\n3\n6\n");
+    assert_eq!(shell.feed("vecadd a.txt two.txt -o b.txt", "").status, 2);
+    assert_eq!(shell.read("b.txt"), "10\n20\n30\n");
+}
+
+#[test]
+fn a_closed_pipe_is_not_a_failure() {
+    for line in [
+        "sum --n 9",
+        "ids --grid 64 --block 64",
+        "scan --n 50000 -o -",
+        "devices",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let shell = Shell::new();
+        let output = shell.command(line).stdout(writer).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_gives_known_answers() {
+    known_answers(&Shell::with_gpu());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_takes_any_launch_shape() {
+    course_shapes(&Shell::with_gpu());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_is_named_with_its_compiler_load_time_and_speed_ups() {
+    let shell = Shell::with_gpu();
+    assert_has(&shell.ok("devices").out, &["GPU 0: "]);
+    let ran = shell.ok("vecadd");
+    assert_eq!(ran.err, "");
+    assert_has(
+        &ran.out,
+        &["compute capability", "GB/s", "kernel alone", "with copies"],
+    );
+    let object = shell.json("vecadd");
+    assert_has(object["compiler"].as_str().unwrap(), &["rust"]);
+    assert!(object["seconds"]["load"].as_f64().unwrap() > 0.0);
+    assert!(object["speed_up"]["with_copies"]["cpu"].is_f64());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_adds_large() {
+    Shell::with_gpu().json("vecadd --n 268435456");
+}
+
+#[test]
+#[ignore = "needs a GPU, and 52 GB of memory"]
+fn gpu_adds_past_2_to_the_32() {
+    assert_eq!(
+        Shell::with_gpu().json("vecadd --n 4294967297")["n"],
+        4_294_967_297u64
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_integrates_past_2_to_the_32() {
+    let object = Shell::with_gpu().json("pi --steps 4294967297");
+    assert!(object["distance_from_pi"].as_f64().unwrap() < 1e-13);
+}
