@@ -97,8 +97,18 @@ pub fn host_memory() -> HostMemory {
             .and_then(|text| text.parse::<usize>().ok())
             .map_or(isize::MAX as usize, |count| count * 1024)
     };
+    let (limit, used) = container_memory().unwrap_or((usize::MAX, 0));
     HostMemory {
-        total: bytes("MemTotal:"),
-        free: bytes("MemAvailable:"),
+        total: bytes("MemTotal:").min(limit),
+        free: bytes("MemAvailable:").min(limit.saturating_sub(used)),
     }
+}
+
+/// A container's limit, which `/proc/meminfo` ignores, and the part that cannot be reclaimed.
+fn container_memory() -> Option<(usize, usize)> {
+    let read = |name| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok();
+    let limit = read("memory.max")?.trim().parse().ok()?;
+    let table = read("memory.stat")?;
+    let used = table.lines().find_map(|line| line.strip_prefix("anon "))?;
+    Some((limit, used.parse().ok()?))
 }
