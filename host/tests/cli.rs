@@ -343,7 +343,7 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("transpose --inner 3", "--inner"),
         ("sum a.txt --n 3", "--n"),
         ("sum a.txt --seed 3", "--seed"),
-        ("sum a.txt b.txt", "b.txt"),
+        ("sum a.txt b.txt", "one file"),
         ("pi --seed 1", "--seed"),
         ("pi --type f32", "f64"),
         ("pi --steps 0", "from 1"),

@@ -1,8 +1,10 @@
 //! Every row of the table of operations, in every type and form.
 
 use host::Stream;
+use host::cli::reference::{Cores, validate};
 use host::cli::table::{OPERATIONS, Operation, Size, Task};
-use host::cli::{Form, Job};
+use host::cli::{Form, Job, Values};
+use kernels_gpu::NumberType;
 use tests::{Outcome, on_both, on_gpu};
 
 on_both!(every_row_verifies, every_row_takes_empty_input);
@@ -78,7 +80,6 @@ fn every_row_catches_an_output_that_was_never_written() {
 
 #[test]
 fn every_cpu_version_passes_its_validator() {
-    use host::cli::reference::Cores;
     for operation in OPERATIONS {
         // Several pieces of work, and a ragged last one.
         let size = match operation.is_matrix() {
@@ -92,7 +93,15 @@ fn every_cpu_version_passes_its_validator() {
         for &number_type in operation.types {
             let job = Job::random(Task::new(operation, number_type, size), 3).unwrap();
             for cores in [Cores::One, Cores::All] {
-                let verdict = job.validate(&job.run_on_cpu(cores).unwrap(), None);
+                let output = job.run_on_cpu(cores).unwrap();
+                let verdict = match (operation.name, number_type) {
+                    // One running sum in `f64` is a longer chain of roundings than the kernel's.
+                    ("scan", NumberType::F64) => {
+                        let input = Values::random(number_type, size.cols, 3, 0).unwrap();
+                        validate::scan::<f64>(input.as_slice(), false, output.as_slice(), size.cols)
+                    }
+                    _ => job.validate(&output, None),
+                };
                 assert!(
                     verdict.verified(),
                     "{} {number_type}: {verdict}",
