@@ -240,4 +240,15 @@ impl<T: Pod, M: Writable> View<'_, T, M> {
         // SAFETY: `checked` returns the aligned address of an element of this writable view.
         unsafe { self.core.store(M::SPACE, self.checked(index), value) }
     }
+
+    /// Writes element `index`, or the last one if that is past the end. Where the length is a
+    /// constant and the index is known to be inside, this is cheaper than the check of `set`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn set_clamped(self, index: u32, value: T) {
+        self.checked(0);
+        let address = self.offset(index.min((self.len - 1) as u32) as usize);
+        // SAFETY: the view is writable and not empty, and the index is at most `len - 1`.
+        unsafe { self.core.store(M::SPACE, address, value) }
+    }
 }

@@ -121,14 +121,8 @@ impl<K, V, S: Size> Rows<K, V, S> {
         if has_values::<T>() {
             self.each(
                 #[inline(always)]
-                |row| set_within(tile, places.get(row), values[row]),
+                |row| tile.set_clamped(places.get(row), values[row]),
             );
         }
     }
-}
-
-/// Writes to a `place` that is inside `tile`. Saying so is cheaper than the bounds check.
-#[inline(always)]
-pub(super) fn set_within<T: Pod>(tile: Shared<T>, place: u32, element: T) {
-    tile.set(place.min(tile.len() as u32 - 1) as usize, element);
 }

@@ -5,7 +5,7 @@
 //! the sort stable.
 
 use super::digit::{Pass, RADIX};
-use super::rows::{Column, Packed, Rows, set_within};
+use super::rows::{Column, Packed, Rows};
 use super::{Size, has_values, tiling};
 use crate::{Integer, Ordering::Relaxed, Packet, Shared, Thread, WARP_SIZE, Zeroable, unroll};
 
@@ -145,7 +145,7 @@ impl<'a, K: Integer, V, S: Size> Tile<'a, K, V, S> {
                     own.set(digit, place + 1);
                 }
                 warp.sync();
-                set_within(sorted, place, self.keys[row]);
+                sorted.set_clamped(place, self.keys[row]);
                 if has_values::<V>() {
                     places.set(thread, row, place);
                 }
