@@ -88,3 +88,12 @@ impl<T: Integer, M: Writable> View<'_, T, M> {
         atomic_xor: Xor;
     }
 }
+
+impl<M: Writable> View<'_, u32, M> {
+    /// CUDA's `atomicInc`: counts element `index` up to `last`, and then from zero again.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn atomic_increment(self, index: usize, last: u32) -> u32 {
+        self.update(index, Update::Increment, last, Ordering::Relaxed)
+    }
+}

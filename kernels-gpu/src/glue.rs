@@ -136,7 +136,7 @@ pub unsafe fn shared<'a, T: Pod>(thread: &'a Thread, offset: usize, len: usize) 
 
 /// Lets `unroll!` put an attribute on a closure, which stable Rust allows only on an argument.
 #[inline(always)]
-pub fn closure<F: FnMut(usize)>(body: F) -> F {
+pub fn closure<R, F: FnMut(usize) -> R>(body: F) -> F {
     body
 }
 

@@ -36,6 +36,7 @@ mod mailbox;
 mod number;
 mod packet;
 mod shape;
+mod staged;
 mod thread;
 mod tile;
 mod unroll;

@@ -1,20 +1,22 @@
 //! Gives each tile of a one-pass algorithm the total of all tiles before it.
 //!
 //! The totals form a tree with 32 children to a node, and a node's last tile posts its total.
-//! A tile's prefix is its earlier siblings at each level, which one warp reads at a glance. So the
-//! order of operations is fixed by the tile's number, floats gather error only with the logarithm
-//! of the length, and no chain of waits is longer than the tree is high.
+//! A tile's prefix is a few rows of that tree, which its warps read side by side. The latest tiles
+//! are read one by one, so that nobody waits for their parent. The order of operations is fixed
+//! by the tile's number, floats gather error only with the logarithm of the length, and no chain
+//! of waits is longer than the tree is high.
 
 use crate::mailbox::{self, Mailboxes};
 use crate::view::{Readable, View};
 use crate::{
     Integer, Ordering::Relaxed, Out, Pod, Shape, Shared, Thread, WARP_SIZE, Zeroable, unroll,
 };
+use core::ops::Range;
 
-/// The levels of the tree.
-const LEVELS: usize = 5;
+/// The levels of the tree. A block needs at least as many warps, and at most 16.
+const LEVELS: u32 = 5;
 /// The scratch holds the count of started blocks, then from here on the tree.
-const TREE_AT: usize = 16;
+const TREE_AT: u32 = 16;
 
 /// A kernel's argument that says which tiles of an input to work on, one to a block.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +30,6 @@ pub struct Plan {
     tiles: u32,
     block: u32,
     tag: u32,
-    ahead: u32,
 }
 
 // SAFETY: words with no padding.
@@ -40,14 +41,13 @@ impl Plan {
     /// `None` if the tree has no room for so many tiles.
     pub(crate) fn new(len: usize, tile_len: usize, block: usize) -> Option<Self> {
         let tiles = len.div_ceil(tile_len).max(1);
-        (tiles <= WARP_SIZE.pow(LEVELS as u32)).then_some(Self {
+        (tiles <= WARP_SIZE.pow(LEVELS)).then_some(Self {
             tile_len: tile_len as u32,
             first_tile: 0,
             blocks: tiles as u32,
             tiles: tiles as u32,
             block: block as u32,
             tag: 1,
-            ahead: 0,
         })
     }
 
@@ -59,7 +59,7 @@ impl Plan {
     /// The `u64`s of scratch for totals of type `T`. They must be zero at first, and can be used
     /// again with [another tag](Self::tagged).
     pub fn scratch_len<T: Pod>(self) -> usize {
-        TREE_AT + level_start(LEVELS, self.tiles as usize) * mailbox::words::<T>()
+        (TREE_AT + 2 * self.tiles) as usize * mailbox::words::<T>()
     }
 
     /// Marks what the launch leaves in the scratch. The tag is 1 unless set, and must be neither 0
@@ -102,7 +102,7 @@ pub(crate) struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     /// The `u32`s of shared memory for totals of up to 16 bytes.
-    pub const SHARED: usize = 4 * (2 + WARP_SIZE);
+    pub const SHARED: usize = 4 * (1 + WARP_SIZE);
 
     /// Gives the block the next tile of `input`, which has `tile_len` elements to a tile.
     #[inline(always)]
@@ -113,13 +113,15 @@ impl<'a> Turn<'a> {
         shared: Shared<'a, u32>,
         (input, tile_len): (View<T, impl Readable>, usize),
     ) -> Self {
-        // Memory streams on while blocks wait for each other, if tiles are fetched before their turn.
+        // The ticket will be near the block's number, so some block is about to want this tile.
         let (line, block) = (128 / size_of::<T>(), thread.block_idx().x);
-        let mut i = thread.thread_idx().x * line;
-        while i < tile_len && plan.ahead != u32::MAX {
-            input.prefetch((block + plan.ahead as usize) * tile_len + i);
-            i += thread.block_dim().x * line;
-        }
+        let i = thread.thread_idx().x * line;
+        unroll!(round in 0..2 => {
+            let i = i + round * thread.block_dim().x * line;
+            if i < tile_len {
+                input.prefetch(block * tile_len + i);
+            }
+        });
         let tile = if plan.blocks > 1 {
             mailbox::take_block_ticket(thread, scratch, shared)
         } else {
@@ -141,94 +143,127 @@ impl<'a> Turn<'a> {
     }
 
     /// Combines all that comes before the running warp: earlier tiles, then earlier warps. Each
-    /// warp passes its own `total`, in every lane.
+    /// warp passes its own `total`, in every lane. `meanwhile` runs while the tile's total travels.
     #[inline(always)]
-    pub fn warp_prefix<T: Pod>(self, total: T, identity: T, op: impl Fn(T, T) -> T) -> T {
+    pub fn warp_prefix<T: Pod>(
+        self,
+        total: T,
+        identity: T,
+        op: impl Fn(T, T) -> T,
+        meanwhile: impl FnOnce(),
+    ) -> T {
         const { assert!(size_of::<T>() <= 16, "a total has at most 16 bytes") };
         let (thread, warp) = (self.thread, self.thread.warp());
-        let (totals, warps) = (
-            self.shared.skip(4).cast::<T>(),
-            thread.block_dim().x / WARP_SIZE,
-        );
+        let warps = thread.block_dim().x / WARP_SIZE;
+        let totals = self.shared.skip(4).cast::<T>();
+        let (warp_totals, row_totals) = (totals.slice(0, warps), totals.slice(warps, warps));
         if warp.lane() == 0 {
-            totals.set(warp.index(), total);
+            warp_totals.set(warp.index(), total);
         }
         thread.sync_threads();
-        if warp.index() == 0 {
-            let own = if warp.lane() < warps {
-                totals.get(warp.lane())
-            } else {
-                identity
-            };
-            let through = warp.inclusive_scan(own, &op);
-            let (before, tile_total) = (
-                warp.shuffle_up(through, 1),
-                warp.shuffle(through, warps - 1),
-            );
-            let prefix = self.tile_prefix(tile_total, identity, &op);
-            if warp.lane() < warps {
-                totals.set(
-                    warp.lane(),
-                    if warp.lane() == 0 {
-                        prefix
-                    } else {
-                        op(prefix, before)
+
+        let through = warp.inclusive_scan(warp_totals.get_or(warp.lane(), identity), &op);
+        let earlier_warps = warp.shuffle(through, warp.index().wrapping_sub(1));
+        let tile_total = warp.shuffle(through, warps - 1);
+        if thread.thread_idx().x == 0 {
+            self.post(0, tile_total);
+        }
+        meanwhile();
+        let row_total = self.read_row(tile_total, identity, &op);
+        if warp.lane() == 0 {
+            row_totals.set(warp.index(), row_total);
+        }
+        thread.sync_threads();
+
+        let mut prefix = if warp.index() == 0 {
+            identity
+        } else {
+            earlier_warps
+        };
+        for row in (0..warps).rev() {
+            prefix = op(row_totals.get(row), prefix);
+        }
+        prefix
+    }
+
+    /// The running warp's row of earlier nodes, as a level and a range. In the warps' order the
+    /// rows cover all earlier tiles: the upper levels first, then the latest rows of tiles.
+    #[inline(always)]
+    fn own_row(self) -> (u32, Range<u32>) {
+        let (warp, warps) = (
+            self.thread.warp().index() as u32,
+            (self.thread.block_dim().x / WARP_SIZE) as u32,
+        );
+        let rows_back = |rows: u32| self.node(1).saturating_sub(rows) * 32;
+        if warp < LEVELS - 1 {
+            let level = LEVELS - 1 - warp;
+            let end = rows_back(warps - LEVELS) >> (5 * level);
+            (level, end - end % 32..end)
+        } else if warp < warps - 1 {
+            (0, rows_back(warps - 1 - warp)..rows_back(warps - 2 - warp))
+        } else {
+            (0, rows_back(0)..self.node(0))
+        }
+    }
+
+    /// Combines the warp's row. The last warp goes on to post each node that the tile ends.
+    #[inline(always)]
+    fn read_row<T: Pod>(self, tile_total: T, identity: T, op: impl Fn(T, T) -> T) -> T {
+        let (thread, warp) = (self.thread, self.thread.warp());
+        let posts = warp.index() == thread.block_dim().x / WARP_SIZE - 1;
+        let (mut level, mut row) = self.own_row();
+        let (mut row_total, mut node_total) = (identity, tile_total);
+        while !row.is_empty() {
+            let (node, mut value) = (row.start + warp.lane() as u32, identity);
+            if node < row.end {
+                value = thread.wait_for(
+                    #[inline(always)]
+                    || {
+                        let (value, arrived) = self.mailboxes().peek(self.mailbox(level, node));
+                        arrived.then_some(value)
                     },
                 );
             }
+            let total = warp.reduce(value, &op);
+            if !posts || level == 0 {
+                row_total = total;
+            }
+            if !posts || row.end % 32 != 31 {
+                break;
+            }
+            (level, node_total) = (level + 1, op(total, node_total));
+            if warp.lane() == 0 {
+                self.post(level, node_total);
+            }
+            let end = self.node(level);
+            row = if end % 32 == 31 { end - 31..end } else { 0..0 };
         }
-        thread.sync_threads();
-        totals.get(warp.index())
+        row_total
     }
 
-    /// Posts the tile's `total`, and combines those of all earlier tiles. One whole warp calls it.
+    /// The number of the tile's node at `level`.
     #[inline(always)]
-    fn tile_prefix<T: Pod>(self, total: T, identity: T, op: impl Fn(T, T) -> T) -> T {
-        let Self { thread, plan, .. } = self;
-        let (warp, lane) = (thread.warp(), thread.warp().lane());
-        let tile = plan.first_tile as usize + self.tile;
-        let mailboxes = Mailboxes::new(self.scratch.skip(TREE_AT), plan.tag);
-        let mailbox_of = |level: usize, node: usize| level_start(level, plan.tiles as usize) + node;
-        if lane == 0 {
-            mailboxes.post(mailbox_of(0, tile), total);
-        }
-        let peek = |level: usize| {
-            let node = tile >> (5 * level);
-            if lane < node % WARP_SIZE {
-                mailboxes.peek(mailbox_of(level, node - node % WARP_SIZE + lane))
-            } else {
-                Some(identity)
-            }
-        };
-        // Asking for all levels at once hides the latency of those that are long done.
-        let mut siblings = [None; LEVELS];
-        unroll!(level in 0..LEVELS => { siblings[level] = peek(level) });
-
-        let (mut prefix, mut ends_node) = (identity, true);
-        unroll!(level in 0..LEVELS => {
-            let node = tile >> (5 * level);
-            ends_node &= node % WARP_SIZE == WARP_SIZE - 1;
-            if !node.is_multiple_of(WARP_SIZE) {
-                let sibling = siblings[level].unwrap_or_else(|| thread.wait_for(|| peek(level)));
-                prefix = op(warp.reduce(sibling, &op), prefix);
-                if ends_node && level + 1 < LEVELS && lane == 0 {
-                    mailboxes.post(mailbox_of(level + 1, node / WARP_SIZE), op(prefix, total));
-                }
-            }
-        });
-        prefix
+    fn node(self, level: u32) -> u32 {
+        (self.plan.first_tile + self.tile as u32) >> (5 * level)
     }
-}
 
-/// The first mailbox of `level`. Each level starts on a cache line.
-#[inline(always)]
-const fn level_start(level: usize, tiles: usize) -> usize {
-    let (mut start, mut below) = (0, 0);
-    while below < level {
-        start += ((tiles >> (5 * below)) / WARP_SIZE + 1) * WARP_SIZE;
-        below += 1;
+    #[inline(always)]
+    fn post<T: Pod>(self, level: u32, total: T) {
+        self.mailboxes()
+            .post(self.mailbox(level, self.node(level)), total);
     }
-    start
+
+    #[inline(always)]
+    fn mailboxes<T: Pod>(self) -> Mailboxes<'a, T> {
+        Mailboxes::new(self.scratch, self.plan.tag)
+    }
+
+    /// Each level has half the room of the one below, which is ample.
+    #[inline(always)]
+    fn mailbox(self, level: u32, node: u32) -> usize {
+        let room = 2 * self.plan.tiles;
+        (TREE_AT + room - (room >> level) + node) as usize
+    }
 }
 
 /// The earlier tiles that [`Chain::prefix`] asks for at once.

@@ -44,16 +44,16 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
         });
     }
 
-    /// What is in mailbox `index`, if all of it has arrived.
+    /// What is in mailbox `index`, and whether all of it has arrived.
     #[inline(always)]
-    pub fn peek(self, index: usize) -> Option<T> {
+    pub fn peek(self, index: usize) -> (T, bool) {
         let (slot, mut value, mut arrived) = (self.slot(index), T::zeroed(), true);
         unroll!(w in 0..words::<T>() => {
             let word = slot.atomic_load(w, Relaxed);
             arrived &= (word >> 32) as u32 == self.tag;
             bytemuck::bytes_of_mut(&mut value)[4 * w..4 * w + 4].copy_from_slice(&(word as u32).to_ne_bytes());
         });
-        arrived.then_some(value)
+        (value, arrived)
     }
 
     /// Sets mailbox `index` back to zero.
@@ -75,11 +75,7 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
 /// `counter[0]` must be zero, and is left zero.
 #[inline(always)]
 pub(crate) fn take_ticket(counter: Out<u64>, blocks: usize) -> usize {
-    let ticket = counter.atomic_add(0, 1, Relaxed) as usize;
-    if ticket + 1 == blocks {
-        counter.atomic_store(0, 0, Relaxed);
-    }
-    ticket
+    counter.cast::<u32>().atomic_increment(0, blocks as u32 - 1) as usize
 }
 
 /// [`take_ticket`] for a whole block of a one-dimensional grid, passed on through `shared[0]`.

@@ -7,7 +7,7 @@ use crate::view::{Readable, View};
 use crate::{In, Number, Out, Packet, Pod, Shape, Thread, kernel, unroll};
 
 /// The threads in a block.
-pub const BLOCK: usize = 256;
+pub const BLOCK: usize = 1024;
 
 /// The launch shape for `len` elements of `T`.
 pub fn shape<T: Pod>(len: usize) -> Shape {

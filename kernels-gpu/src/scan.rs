@@ -1,7 +1,7 @@
 //! Prefix sums in one pass, with the same bits on every run.
 //!
-//! A warp scans its part of a tile in registers, and then adds what the look-back says came
-//! before it. Launch each kernel with its [`plan`]'s shape and scratch.
+//! A thread totals its run of a tile, learns from the look-back what came before it, and then
+//! scans the run. Launch each kernel with its [`plan`]'s shape and scratch.
 //!
 //! For your own operator, write a kernel like this and hand it to `host::ops::scan_with`:
 //!
@@ -27,7 +27,7 @@
 //! ```
 
 use crate::lookback::Turn;
-use crate::tile::Layout;
+use crate::staged::Staged;
 use crate::{
     In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
 };
@@ -37,9 +37,11 @@ pub use crate::lookback::Plan;
 /// The threads in a block.
 pub const BLOCK: usize = 256;
 /// The `u32`s of shared memory.
-pub const SHARED: usize = Turn::SHARED;
-/// The packets that a thread holds.
-const PACKETS: usize = 8;
+pub const SHARED: usize = Turn::SHARED + BLOCK * PACKETS * 4;
+/// The packets for each thread.
+const PACKETS: usize = 9;
+/// The blocks whose shared memory fits on a large multiprocessor.
+const RESIDENT: usize = 6;
 
 /// A kernel that scans `T`s.
 pub type ScanKernel<T> = Kernel<(
@@ -77,12 +79,9 @@ pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
 /// See [`reduce::depth`](crate::reduce::depth) for the bound that follows.
 pub fn depth<T: Pod>(len: usize) -> usize {
     let tiles = len.div_ceil(BLOCK * PACKETS * Packet::<T>::LEN).max(1);
-    let (in_warp, in_tile, levels) = (
-        Packet::<T>::LEN + 5 + PACKETS,
-        5,
-        tiles.ilog(32) as usize + 1,
-    );
-    in_warp + in_tile + 7 * levels + 3
+    let (in_thread, in_warp, in_block) = (Packet::<T>::LEN * PACKETS, 5, 5);
+    let in_tree = 6 * (tiles.ilog(32) as usize + 1) + BLOCK / WARP_SIZE;
+    in_thread + in_warp + in_block + in_tree + 3
 }
 
 /// The arguments that every scan takes.
@@ -130,22 +129,9 @@ impl<'a> Job<'a> {
         identity: T,
         op: impl Fn(T, T) -> T,
     ) {
-        self.scan_n::<T, PACKETS>(input, output, mode, carry, identity, op)
-    }
-
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn scan_n<T: Pod, const PACKETS: usize>(
-        self,
-        input: In<T>,
-        output: Out<T>,
-        mode: Mode,
-        carry: Out<T>,
-        identity: T,
-        op: impl Fn(T, T) -> T,
-    ) {
         let (thread, warp) = (self.thread, self.thread.warp());
-        let layout = Layout::<PACKETS>::new(thread.thread_idx().x, WARP_SIZE, thread.block_dim().x);
+        let staged = Staged::<T, PACKETS>::new(warp, self.shared.skip(Turn::SHARED));
+        let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
         let source = if input.is_empty() {
             output.readable()
         } else {
@@ -156,42 +142,48 @@ impl<'a> Job<'a> {
             self.plan,
             self.scratch,
             self.shared,
-            (source, layout.len::<T>()),
+            (source, tile_len),
         );
-        let start = turn.tile * layout.len::<T>();
-        let mut packets = layout.load(source.skip(start), identity);
+        let start = turn.tile * tile_len + warp.index() * Staged::<T, PACKETS>::LEN;
+        staged.load(source.skip(start), identity);
 
+        let own = staged.packets().slice(warp.lane() * PACKETS, PACKETS);
         let mut total = identity;
         unroll!(p in 0..PACKETS => {
-            let (packet, mut in_packet) = (&mut packets[p], identity);
-            unroll!(k in 0..Packet::<T>::LEN => {
-                let through = if k == 0 { packet.get(0) } else { op(in_packet, packet.get(k)) };
-                packet.set(k, if mode == Mode::EXCLUSIVE { in_packet } else { through });
-                in_packet = through;
-            });
-            let through = warp.inclusive_scan(in_packet, &op);
-            let earlier_lanes = warp.shuffle_up(through, 1);
-            let before = if warp.lane() == 0 { total } else { op(total, earlier_lanes) };
-            unroll!(k in 0..Packet::<T>::LEN => { packet.set(k, op(before, packet.get(k))) });
-            total = op(total, warp.shuffle(through, WARP_SIZE - 1));
+            let packet = own.get(p);
+            unroll!(k in 0..Packet::<T>::LEN => { total = op(total, packet.get(k)) });
         });
-
-        let mut before = turn.warp_prefix(total, identity, &op);
+        let through = warp.inclusive_scan(total, &op);
+        let earlier_lanes = warp.shuffle_up(through, 1);
+        let mut before =
+            turn.warp_prefix(warp.shuffle(through, WARP_SIZE - 1), identity, &op, || ());
+        if warp.lane() > 0 {
+            before = op(before, earlier_lanes);
+        }
         if !carry.is_empty() {
             before = op(carry.get(0), before);
-            if turn.is_last() && thread.thread_idx().x == thread.block_dim().x - 1 {
+            if turn.is_last() && thread.thread_idx().x == BLOCK - 1 {
                 carry.set(1, op(before, total));
             }
         }
+
+        // Summing from zero and adding the prefix last keeps small floats from being swamped.
+        let mut running = identity;
         unroll!(p in 0..PACKETS => {
-            unroll!(k in 0..Packet::<T>::LEN => { packets[p].set(k, op(before, packets[p].get(k))) });
+            let mut packet = own.get(p);
+            unroll!(k in 0..Packet::<T>::LEN => {
+                let through = op(running, packet.get(k));
+                packet.set(k, op(before, if mode == Mode::EXCLUSIVE { running } else { through }));
+                running = through;
+            });
+            own.set(p, packet);
         });
-        layout.store(output.skip(start), packets);
+        staged.store(output.skip(start));
     }
 }
 
 /// Running sums, with arguments as for [`Job::scan`]. Signed integers go through their unsigned type.
-#[kernel(T = [f32, f64, u32, u64], block = BLOCK)]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = RESIDENT)]
 pub fn prefix_sum<T: Number>(
     thread: &Thread,
     input: In<T>,

@@ -27,8 +27,9 @@
 //! let _: select::SelectKernel<u32, u32> = multiples::kernel();
 //! ```
 
+use crate::__private::closure as inlined;
 use crate::lookback::Turn;
-use crate::tile::Layout;
+use crate::staged::Staged;
 use crate::{
     In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
 };
@@ -39,8 +40,10 @@ pub use crate::lookback::Plan;
 pub const BLOCK: usize = 256;
 /// The `u32`s of shared memory.
 pub const SHARED: usize = Turn::SHARED + BLOCK * PACKETS * 4;
-/// The packets that a thread holds.
-const PACKETS: usize = 8;
+/// The packets for each thread.
+const PACKETS: usize = 9;
+/// The blocks whose shared memory fits on a large multiprocessor.
+const RESIDENT: usize = 6;
 
 /// A kernel that selects `T`s by a predicate with the parameter `P`.
 pub type SelectKernel<T, P> = Kernel<(
@@ -137,20 +140,9 @@ impl<'a> Job<'a> {
 
     /// Copies each `input[i]` for which `keep(i, input[i])` holds to the front of `output`, in
     /// order, and writes their number to `count[0]`. `T` is 4, 8 or 16 bytes wide.
+    /// `keep` is called more than once for an element.
     #[inline(always)]
     pub fn select<T: Pod>(
-        self,
-        input: In<T>,
-        output: Out<T>,
-        count: Out<u64>,
-        keep: impl Fn(usize, T) -> bool,
-    ) {
-        self.select_n::<T, PACKETS>(input, output, count, keep)
-    }
-
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn select_n<T: Pod, const PACKETS: usize>(
         self,
         input: In<T>,
         output: Out<T>,
@@ -164,68 +156,82 @@ impl<'a> Job<'a> {
             )
         };
         let (thread, warp) = (self.thread, self.thread.warp());
-        let layout = Layout::<PACKETS>::new(thread.thread_idx().x, WARP_SIZE, thread.block_dim().x);
+        let staged = Staged::<T, PACKETS>::new(warp, self.shared.skip(Turn::SHARED));
+        let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
         let turn = Turn::take(
             thread,
             self.plan,
             self.scratch,
             self.shared,
-            (input, layout.len::<T>()),
+            (input, tile_len),
         );
-        let start = turn.tile * layout.len::<T>();
+        let start = turn.tile * tile_len + warp.index() * Staged::<T, PACKETS>::LEN;
         let rest = input.skip(start);
-        let (packets, len) = (
-            layout.load(rest, T::zeroed()),
-            rest.len().min(layout.len::<T>()) as u32,
+        let Some(last) = input.len().checked_sub(1) else {
+            if thread.global_index() == 0 {
+                count.set(0, 0);
+            }
+            return;
+        };
+        // Padding with the last element lets the predicate run with no branch.
+        staged.load(rest, input.get(last));
+
+        let len = rest.len().min(Staged::<T, PACKETS>::LEN) as u32;
+        let rows = len.div_ceil((WARP_SIZE * Packet::<T>::LEN) as u32) as usize;
+        let mut read_row = inlined(
+            #[inline(always)]
+            |row: usize| {
+                let slot = row * WARP_SIZE + warp.lane();
+                let (packet, first, mut keeps) = (
+                    staged.packets().get(slot),
+                    slot * Packet::<T>::LEN,
+                    [false; 4],
+                );
+                let present = len as i32 - first as i32;
+                unroll!(k in 0..Packet::<T>::LEN => {
+                    keeps[k] = (present > k as i32) & keep((start + first + k).min(last), packet.get(k));
+                });
+                (packet, keeps)
+            },
         );
+        let mut own = 0u32;
+        for row in 0..rows {
+            let (_, keeps) = read_row(row);
+            unroll!(k in 0..Packet::<T>::LEN => { own += u32::from(keeps[k]) });
+        }
+        let kept = warp.reduce(own, |a, b| a + b);
 
-        let room = WARP_SIZE * PACKETS * Packet::<T>::LEN;
-        let staged = self
-            .shared
-            .skip(Turn::SHARED)
-            .cast::<T>()
-            .slice(warp.index() * room, room);
-        let (earlier_lanes, mut kept) = ((1u32 << warp.lane()) - 1, 0u32);
-        unroll!(p in 0..PACKETS => {
-            let (mut keeps, mut place) = ([false; 4], kept);
-            unroll!(k in 0..Packet::<T>::LEN => {
-                let i = layout.index::<T>(p, k);
-                keeps[k] = (i as u32) < len && keep(start + i, packets[p].get(k));
-                let lanes = warp.ballot(keeps[k]);
-                place += (lanes & earlier_lanes).count_ones();
-                kept += lanes.count_ones();
-            });
-            unroll!(k in 0..Packet::<T>::LEN => {
-                if keeps[k] {
-                    staged.set(place as usize, packets[p].get(k));
-                }
-                place += u32::from(keeps[k]);
-            });
+        // Row by row, what is kept moves to the front, which is never past the row just read.
+        let before = turn.warp_prefix(u64::from(kept), 0, |a, b| a + b, #[inline(always)] || {
+            let (earlier_lanes, mut packed) = ((1u32 << warp.lane()) - 1, 0u32);
+            for row in 0..rows {
+                let ((packet, keeps), mut place) = (read_row(row), packed);
+                unroll!(k in 0..Packet::<T>::LEN => { place += (warp.ballot(keeps[k]) & earlier_lanes).count_ones() });
+                warp.sync();
+                // One check covers the packet, and the `min` only lets the compiler see that it holds.
+                let first = (place as usize).min(Staged::<T, PACKETS>::LEN - Packet::<T>::LEN);
+                let (target, mut written) = (staged.elements().slice(first, Packet::<T>::LEN), 0);
+                unroll!(k in 0..Packet::<T>::LEN => {
+                    if keeps[k] {
+                        target.set(written, packet.get(k));
+                    }
+                    written += usize::from(keeps[k]);
+                });
+                packed = warp.shuffle(place + written as u32, WARP_SIZE - 1);
+            }
         });
-
-        let before = turn.warp_prefix(u64::from(kept), 0, |a, b| a + b);
-        if turn.is_last() && thread.thread_idx().x == thread.block_dim().x - 1 {
+        if turn.is_last() && thread.thread_idx().x == BLOCK - 1 {
             count.set(0, before + u64::from(kept));
         }
-        let (staged, target) = (
-            staged.slice(0, kept as usize),
+        staged.store_elements(
             output.slice(before as usize, kept as usize),
+            before as u32 % 32,
         );
-        // Starting early by `before % 32` lines each row of stores up with the cache.
-        let mut i = (warp.lane() as u32).wrapping_sub(before as u32 % 32);
-        for _ in 0..(kept + before as u32 % 32).div_ceil(32 * 4) {
-            unroll!(_ in 0..4 => {
-                if i < kept {
-                    target.set(i as usize, staged.get(i as usize));
-                }
-                i = i.wrapping_add(32);
-            });
-        }
     }
 }
 
 /// Keeps the values within bounds.
-#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK)]
+#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK, min_blocks = RESIDENT)]
 pub fn select_within<T: Number>(
     thread: &Thread,
     input: In<T>,
@@ -241,7 +247,7 @@ pub fn select_within<T: Number>(
 }
 
 /// Keeps the elements whose flag is not 0. Other types go through the unsigned one of their width.
-#[kernel(T = [u32, u64], block = BLOCK)]
+#[kernel(T = [u32, u64], block = BLOCK, min_blocks = RESIDENT)]
 pub fn select_flagged<T: Pod>(
     thread: &Thread,
     input: In<T>,

@@ -111,7 +111,7 @@ impl<'a> Thread<'a> {
     }
 
     /// Calls `poll` until it yields a value. Unlike a bare loop, this gives up if another thread
-    /// has failed the launch, so a wait for that thread cannot hang.
+    /// has failed the launch, and it lets the other lanes of the warp run meanwhile.
     #[inline(always)]
     #[track_caller]
     pub fn wait_for<R>(&self, mut poll: impl FnMut() -> Option<R>) -> R {

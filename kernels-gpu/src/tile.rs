@@ -4,7 +4,7 @@
 //! never depends on alignment, so neither does the order of float operations.
 
 use crate::view::{Readable, View};
-use crate::{Out, Packet, Pod, Zeroable, unroll};
+use crate::{Packet, Pod, Zeroable, unroll};
 
 /// Where a thread's `PACKETS` packets lie in a tile.
 #[derive(Clone, Copy)]
@@ -44,10 +44,7 @@ impl<const PACKETS: usize> Layout<PACKETS> {
         self,
         rest: View<'a, T, M>,
     ) -> Option<View<'a, Packet<T>, M>> {
-        if rest.len() < self.len::<T>() {
-            return None;
-        }
-        rest.slice(0, self.len::<T>()).packets()
+        rest.whole_packets(self.len::<T>())
     }
 
     /// The thread's packets of a [`whole`](Self::whole) tile.
@@ -69,21 +66,5 @@ impl<const PACKETS: usize> Layout<PACKETS> {
             packets[p] = Packet::from_fn(#[inline(always)] |k| rest.get_or(self.index::<T>(p, k), fill));
         });
         packets
-    }
-
-    /// Writes the thread's packets to the tile at the start of `rest`, as far as that goes.
-    #[inline(always)]
-    pub fn store<T: Pod>(self, rest: Out<T>, packets: [Packet<T>; PACKETS]) {
-        if let Some(tile) = self.whole(rest) {
-            unroll!(p in 0..PACKETS => { tile.set(self.first + p * self.step, packets[p]) });
-            return;
-        }
-        unroll!(p in 0..PACKETS => {
-            unroll!(k in 0..Packet::<T>::LEN => {
-                if self.index::<T>(p, k) < rest.len() {
-                    rest.set(self.index::<T>(p, k), packets[p].get(k));
-                }
-            });
-        });
     }
 }

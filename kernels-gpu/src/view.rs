@@ -190,6 +190,15 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
         self.try_cast()
     }
 
+    /// The first `len` elements as packets, if there are so many and they are aligned.
+    #[inline(always)]
+    pub(crate) fn whole_packets(self, len: usize) -> Option<View<'a, Packet<T>, M>> {
+        if self.len < len {
+            return None;
+        }
+        self.slice(0, len).packets()
+    }
+
     /// The address of element `index`, or a failed launch.
     #[inline(always)]
     #[track_caller]

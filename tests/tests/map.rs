@@ -61,7 +61,7 @@ fn tuned_add_takes_any_length_and_alignment(stream: &Stream) -> Outcome {
         assert_same(&stream.download(&c)?, &expected, (n, i, j, k));
         Ok(())
     }
-    for n in [0, 1, 10, 511, 512, 513, 1023, 1024, 1025, 4099] {
+    for n in [0, 1, 10, 1025, 2047, 2048, 2049, 4095, 4096, 4097, 8195] {
         for offsets in [[0, 0, 0], [1, 0, 0], [0, 2, 0], [0, 0, 3], [1, 1, 1]] {
             for_each_type!(check(stream, n, offsets));
         }

@@ -75,6 +75,7 @@ forward! {
     cuInit(a: u32);
     cuLaunchHostFunc(a: Pointer, b: Pointer, c: Pointer);
     cuLaunchKernel(a: Pointer, b: u32, c: u32, d: u32, e: u32, f: u32, g: u32, h: u32, i: Pointer, j: Pointer, k: Pointer);
+    cuLaunchKernelEx(a: Pointer, b: Pointer, c: Pointer, d: Pointer);
     cuLinkAddData_v2(a: Pointer, b: i32, c: Pointer, d: usize, e: Pointer, f: u32, g: Pointer, h: Pointer);
     cuLinkComplete(a: Pointer, b: Pointer, c: Pointer);
     cuLinkCreate_v2(a: u32, b: Pointer, c: Pointer, d: Pointer);

@@ -105,6 +105,11 @@ impl Kernel {
     /// The constants that both kinds of entry need.
     fn constants(&self, instance: &Instance) -> TokenStream {
         let bindings = &instance.bindings;
+        let min_blocks = self
+            .options
+            .min_blocks
+            .as_ref()
+            .map_or(quote!(0), |count| quote!(#count));
         let block = self.options.block.as_ref().map_or(quote!(0), |block| {
             quote!({
                 let block: usize = #block;
@@ -125,6 +130,8 @@ impl Kernel {
         quote! {
             #bindings
             const KERNEL_BLOCK: usize = #block;
+            #[allow(dead_code)]
+            const KERNEL_MIN_BLOCKS: usize = #min_blocks;
             const KERNEL_SHARED: &[glue::SharedArray] = &[#(#arrays),*];
         }
     }
@@ -191,11 +198,6 @@ impl Kernel {
         let name = self.entry_name(instance);
         let id = identity::entry_id(&name, self.source.clone());
         let constants = self.constants(instance);
-        let min_blocks = self
-            .options
-            .min_blocks
-            .as_ref()
-            .map_or(quote!(0), |count| quote!(#count));
         let argument = |index: usize| format_ident!("argument_{index}", span = Span::mixed_site());
         let arguments = self.passed().enumerate().map(|(index, Param { ty, .. })| {
             let argument = argument(index);
@@ -225,7 +227,6 @@ impl Kernel {
             const _: () = {
                 use ::kernels_gpu::__private as glue;
                 #constants
-                const KERNEL_MIN_BLOCKS: usize = #min_blocks;
                 #entry
             };
         }

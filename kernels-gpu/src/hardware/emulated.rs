@@ -107,6 +107,8 @@ impl Core<'_> {
             Update::Add => T::from_word(old).wrapping_add(value).to_word(),
             Update::Min => T::from_word(old).lesser(value).to_word(),
             Update::Max => T::from_word(old).greater(value).to_word(),
+            Update::Increment if old >= value.to_word() => 0,
+            Update::Increment => old + 1,
             Update::And => old & value.to_word(),
             Update::Or => old | value.to_word(),
             Update::Xor => old ^ value.to_word(),

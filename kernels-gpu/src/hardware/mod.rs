@@ -37,7 +37,11 @@ pub enum Update {
     Or,
     Xor,
     Swap,
-    CompareSwap { expected: u64 },
+    /// Adds one to a `u32`, or goes back to zero from the operand.
+    Increment,
+    CompareSwap {
+        expected: u64,
+    },
 }
 
 /// How a shuffle picks its source lane.

@@ -17,12 +17,17 @@ use crate::{In, Number, Out, Packet, Pod, Shape, Shared, Thread, WARP_SIZE, kern
 const BLOCK: usize = 512;
 /// The packets that a thread has in flight.
 const PACKETS: usize = 2;
-/// Blocks for each multiprocessor.
-const RESIDENT: usize = 4;
+/// The blocks that a multiprocessor holds at once.
+const RESIDENT: usize = 3;
+/// Long inputs get further rounds of blocks, each with about this many elements, to even out the load.
+const BLOCK_LEN: usize = 1 << 17;
 /// The most counters in shared memory: 64 KiB, which every supported GPU has.
 const MOST_COUNTERS: usize = 1 << 14;
 /// The bins that a block caches when they do not all fit.
 const CACHED_BINS: usize = 1 << 11;
+
+/// The bin of a value that is left out.
+const NO_BIN: u32 = u32::MAX;
 
 /// The `u64`s of scratch. They must be zero at first.
 pub const SCRATCH_LEN: usize = 2;
@@ -40,11 +45,11 @@ impl Plan {
         let tiles = len.div_ceil(BLOCK * PACKETS * Packet::<T>::LEN);
         // Every block adds every bin to the result, which must stay small beside its counting.
         let worthwhile = (len / (2 * bins.clamp(1, MOST_COUNTERS))).max(1);
-        // A block's counters have 32 bits.
+        let at_once = multiprocessors.max(1) * RESIDENT;
+        // No block gets near the 2^32 elements that would overflow a counter.
         let blocks = tiles
             .min(worthwhile)
-            .min(multiprocessors * RESIDENT)
-            .max(len.div_ceil(1 << 31));
+            .min(at_once * (len / (at_once * BLOCK_LEN)).max(1));
         Self {
             blocks: blocks.max(1),
             bins: if size_of::<T>() == 1 { 256 } else { bins },
@@ -87,6 +92,8 @@ pub fn histogram<T: Number>(
     scratch: Out<u64>,
     counters: Shared<u32>,
 ) {
+    // A length that fits 32 bits makes the checks on it cheap.
+    let counters = counters.slice(0, bins.count());
     begin(thread, counts, tag, scratch, counters);
     each_bin(
         thread,
@@ -95,7 +102,9 @@ pub fn histogram<T: Number>(
         edges,
         #[inline(always)]
         |bin| {
-            counters.atomic_add(bin as usize, 1, Relaxed);
+            if (bin as usize) < counters.len() {
+                counters.atomic_add(bin as usize, 1, Relaxed);
+            }
         },
     );
     end(thread, counts, tag, scratch, counters, Some);
@@ -156,6 +165,9 @@ pub fn wide_histogram<T: Number>(
         edges,
         #[inline(always)]
         |bin| {
+            if bin == NO_BIN {
+                return;
+            }
             let slot = (bin.wrapping_mul(0x9e37_79b9) >> (32 - CACHED_BINS.ilog2())) as usize;
             let mut owner = owners.atomic_load(slot, Relaxed);
             if owner == 0 {
@@ -226,7 +238,7 @@ fn end(
     }
 }
 
-/// Calls `count` with the bin of each of the thread's elements that has one.
+/// Calls `count` with the bin of each of the thread's elements, or with [`NO_BIN`].
 #[inline(always)]
 fn each_bin<T: Number>(
     thread: &Thread,
@@ -252,9 +264,8 @@ fn each_bin<T: Number>(
                 });
             }
             unroll!(k in 0..Packet::<T>::LEN => {
-                if k < len && bins.contains(packet.get(k)) {
-                    count(nearest[k] - u32::from(is_before[k]));
-                }
+                let counts = (k < len) & bins.contains(packet.get(k));
+                count(if counts { nearest[k].wrapping_sub(is_before[k].into()) } else { NO_BIN });
             });
         },
     );

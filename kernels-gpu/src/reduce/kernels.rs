@@ -6,7 +6,7 @@ use crate::{In, Number, Out, Shared, Thread, kernel};
 macro_rules! reductions {
     ($($(#[$doc:meta])* $name:ident: $identity:ident, $op:ident;)*) => {$(
         $(#[$doc])*
-        #[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK)]
+        #[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK, min_blocks = 4)]
         pub fn $name<T: Number>(
             thread: &Thread,
             input: In<T>,
@@ -30,7 +30,7 @@ reductions! {
 }
 
 /// The sum of `a[i] * b[i]`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK)]
+#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK, min_blocks = 4)]
 pub fn dot<T: Number>(
     thread: &Thread,
     a: In<T>,
@@ -58,6 +58,7 @@ pub fn pi(
     total: Out<f64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
+    // A reciprocal is quicker than a quotient, and times 4 it has the same bits.
     Job::new(thread, plan, scratch, total, shared)
-        .integrate(interval, |x| 4.0 / Number::mul_add(x, x, 1.0));
+        .integrate(interval, |x| 4.0 * (1.0 / Number::mul_add(x, x, 1.0)));
 }

@@ -31,9 +31,9 @@ mod plan;
 pub use kernels::{dot, max, min, pi, sum};
 pub use plan::{Plan, depth};
 
-use crate::mailbox::Mailboxes;
+use crate::mailbox::{Mailboxes, take_ticket};
 use crate::tile::Layout;
-use crate::{In, Kernel, Ordering::Relaxed, Out, Packet, Pod, Shared, Thread, unroll};
+use crate::{In, Kernel, Out, Packet, Pod, Shared, Thread, unroll};
 
 /// The threads in a block.
 pub const BLOCK: usize = 256;
@@ -118,10 +118,10 @@ impl<'a, A: Pod> Job<'a, A> {
     /// Counts the block as started. Only thread 0 learns how many were before it, and does not
     /// look until its segment is done, so this costs no wait.
     #[inline(always)]
-    fn check_in(self) -> u64 {
+    fn check_in(self) -> usize {
         let counts = self.thread.thread_idx().x == 0 && self.plan.segments > 1;
         if counts {
-            self.scratch.atomic_add(0, 1, Relaxed)
+            take_ticket(self.scratch, self.plan.segments)
         } else {
             0
         }
@@ -152,37 +152,38 @@ impl<'a, A: Pod> Job<'a, A> {
     ) -> A {
         let layout = Layout::<N>::new(self.thread.thread_idx().x, BLOCK, BLOCK);
         let (start, len) = self.segment();
-        let (mut a, mut b) = (a.slice(start, len), b.map(|b| b.slice(start, len)));
-        let mut total = identity;
-        while !a.is_empty() {
-            // Both branches combine the same elements in the same order.
-            let mut in_tile = identity;
-            if let (Some(left), Some(right)) = (layout.whole(a), layout.whole(b.unwrap_or(a))) {
-                let left = layout.load_whole(left);
+        let (a, b) = (a.slice(start, len), b.map(|b| b.slice(start, len)));
+        let (tile_len, mut done, mut total) = (layout.len::<T>(), 0, identity);
+        if let (Some(left), Some(right)) = (a.packets(), b.unwrap_or(a).packets()) {
+            for tile in 0..left.len() / (BLOCK * N) {
+                let left = layout.load_whole(left.slice(tile * BLOCK * N, BLOCK * N));
                 let right = if b.is_some() {
-                    layout.load_whole(right)
+                    layout.load_whole(right.slice(tile * BLOCK * N, BLOCK * N))
                 } else {
                     left
                 };
+                let mut in_tile = identity;
                 unroll!(p in 0..N => {
                     unroll!(k in 0..Packet::<T>::LEN => { in_tile = op(in_tile, map(left[p].get(k), right[p].get(k))) });
                 });
-            } else {
-                for p in 0..N {
-                    unroll!(k in 0..Packet::<T>::LEN => {
-                        let i = layout.index::<T>(p, k);
-                        if i < a.len() {
-                            let left = a.get(i);
-                            in_tile = op(in_tile, map(left, b.map_or(left, |b| b.get(i))));
-                        }
-                    });
-                }
+                total = op(total, in_tile);
+                done += tile_len;
+            }
+        }
+        // Partial and misaligned tiles combine the same elements in the same order.
+        while done < len {
+            let (mut first, mut in_tile) = (done + layout.index::<T>(0, 0), identity);
+            done += tile_len;
+            while first < done.min(len) {
+                unroll!(k in 0..Packet::<T>::LEN => {
+                    if first + k < len {
+                        let left = a.get(first + k);
+                        in_tile = op(in_tile, map(left, b.map_or(left, |b| b.get(first + k))));
+                    }
+                });
+                first += BLOCK * Packet::<T>::LEN;
             }
             total = op(total, in_tile);
-            (a, b) = (
-                a.skip(layout.len::<T>()),
-                b.map(|b| b.skip(layout.len::<T>())),
-            );
         }
         total
     }
@@ -191,7 +192,7 @@ impl<'a, A: Pod> Job<'a, A> {
     #[inline(always)]
     fn finish(
         self,
-        started: u64,
+        started: usize,
         own: A,
         identity: A,
         op: impl Fn(A, A) -> A,
@@ -207,7 +208,7 @@ impl<'a, A: Pod> Job<'a, A> {
         let (block, warp_totals) = (thread.block(), shared.skip(4).cast::<A>());
         let is_first_thread = block.rank() == 0;
         if is_first_thread {
-            shared.set(0, u32::from(started as usize + 1 == plan.segments));
+            shared.set(0, u32::from(started + 1 == plan.segments));
         }
         let mut total = block.reduce(own, &op, warp_totals);
 
@@ -219,10 +220,9 @@ impl<'a, A: Pod> Job<'a, A> {
             if shared.get(0) == 0 {
                 return;
             }
+            // No lane starts to wait before the first has posted this block's own total.
+            thread.warp().sync();
             total = block.reduce(self.collect(totals, identity, &op), &op, warp_totals);
-            if is_first_thread {
-                scratch.atomic_store(0, 0, Relaxed);
-            }
         }
         if is_first_thread {
             self.total.set(0, last_step(total));
@@ -234,18 +234,24 @@ impl<'a, A: Pod> Job<'a, A> {
     fn collect(self, totals: Mailboxes<A>, identity: A, op: impl Fn(A, A) -> A) -> A {
         let (mut first, mut total) = (self.thread.thread_idx().x, identity);
         while first < self.plan.segments {
-            let peek = |n: usize| match first + n * BLOCK {
-                segment if segment < self.plan.segments => totals.peek(segment),
-                _ => Some(identity),
-            };
-            let mut arrived = [None; TOTALS_AT_ONCE];
-            unroll!(n in 0..TOTALS_AT_ONCE => { arrived[n] = peek(n) });
-            unroll!(n in 0..TOTALS_AT_ONCE => {
-                if first + n * BLOCK < self.plan.segments {
-                    total = op(total, arrived[n].unwrap_or_else(|| self.thread.wait_for(|| peek(n))));
-                    totals.empty(first + n * BLOCK);
-                }
-            });
+            total = self.thread.wait_for(
+                #[inline(always)]
+                || {
+                    // Past the end this reads the first one again, so that no load waits on a branch.
+                    let is_there = |n: usize| first + n * BLOCK < self.plan.segments;
+                    let mut peeked = [(identity, true); TOTALS_AT_ONCE];
+                    unroll!(n in 0..TOTALS_AT_ONCE => { peeked[n] = totals.peek(if is_there(n) { first + n * BLOCK } else { first }) });
+                    let (mut total, mut arrived) = (total, true);
+                    unroll!(n in 0..TOTALS_AT_ONCE => { arrived &= peeked[n].1 });
+                    unroll!(n in 0..TOTALS_AT_ONCE => {
+                        if arrived && is_there(n) {
+                            total = op(total, peeked[n].0);
+                            totals.empty(first + n * BLOCK);
+                        }
+                    });
+                    arrived.then_some(total)
+                },
+            );
             first += TOTALS_AT_ONCE * BLOCK;
         }
         total
@@ -265,12 +271,16 @@ impl Job<'_, f64> {
         let (mut middle, mut total) = ((first + rank) as f64 + 0.5, 0.0);
         while left > 0 {
             let (steps, mut in_tile) = (left.min(BLOCK * IN_TILE), 0.0);
-            unroll!(n in 0..IN_TILE => {
-                if rank + n * BLOCK < steps {
-                    in_tile += f(crate::Number::mul_add(middle, width, start));
+            let at = |middle: f64| f(crate::Number::mul_add(middle, width, start));
+            if steps == BLOCK * IN_TILE {
+                unroll!(n in 0..IN_TILE => { in_tile += at(middle + (n * BLOCK) as f64) });
+                middle += steps as f64;
+            } else {
+                for _ in (rank..steps).step_by(BLOCK) {
+                    in_tile += at(middle);
+                    middle += BLOCK as f64;
                 }
-                middle += BLOCK as f64;
-            });
+            }
             total += in_tile;
             left -= steps;
         }

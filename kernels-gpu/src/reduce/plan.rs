@@ -4,8 +4,13 @@
 use super::{BLOCK, PACKETS};
 use crate::{Packet, Pod, Shape, Zeroable, mailbox};
 
-/// Segments to aim for: several for each block that a large GPU holds at once.
-const SEGMENTS: usize = 4096;
+/// Segments get several tiles once there are enough to fill a large GPU…
+const FEWEST_SEGMENTS: usize = 512;
+/// …since it takes this much to hide what a block costs.
+const WORTHWHILE_BYTES: usize = 1 << 16;
+/// Segments to aim for: several rounds of what a large GPU holds at once. It is no power of two,
+/// which would send all blocks to the same memory channels.
+const SEGMENTS: usize = 1980;
 /// Segments grow no longer than this, so that a chunk of whole ones is small…
 const LONG_SEGMENT: usize = 1 << 22;
 /// …until there are this many, which bounds the scratch.
@@ -32,9 +37,10 @@ impl Plan {
     /// The plan for `len` elements of `T`, or for `len` steps of an integral with `T = f64`.
     pub fn new<T: Pod>(len: usize) -> Self {
         let tile = BLOCK * PACKETS * Packet::<T>::LEN;
+        let worthwhile = (len / FEWEST_SEGMENTS).min(WORTHWHILE_BYTES / size_of::<T>());
         let wanted = len
             .div_ceil(SEGMENTS)
-            .min(LONG_SEGMENT)
+            .clamp(worthwhile, LONG_SEGMENT)
             .max(len.div_ceil(MOST_SEGMENTS));
         let segment_len = wanted.max(1).next_multiple_of(tile);
         Self {

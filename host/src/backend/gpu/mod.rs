@@ -3,6 +3,7 @@
 mod context;
 mod discover;
 mod failure;
+mod hopper;
 mod module;
 mod queue;
 

@@ -2,6 +2,7 @@
 
 use super::context::Context;
 use super::failure::{Explain, last_failure};
+use super::hopper;
 use crate::{DeviceInfo, Error, Result};
 use cust::function::{Function, FunctionAttribute};
 use cust::module::Module;
@@ -28,6 +29,8 @@ pub struct Loaded {
     pub function: Function<'static>,
     /// The largest block for which there are enough registers.
     pub max_threads: usize,
+    /// Whether it is launched through [`hopper`].
+    pub starts_early: bool,
     /// The address of the module's constant memory and what it holds, if it has any.
     pub constants: Option<(u64, Mutex<Vec<u8>>)>,
     entry: &'static Entry,
@@ -84,6 +87,8 @@ impl Modules {
             kernel: entry.name(),
             cause,
         })?;
+        let adapted = hopper::adapt(ptx, &self.info);
+        let ptx = adapted.as_deref().unwrap_or(ptx);
         let module = Module::from_ptx(ptx, &[]).map_err(|_| self.explain_refusal(ptx))?;
         let function = module.get_function(entry.name()).or_explain(ACTION)?;
         // SAFETY: a function is a handle that holds while its module is loaded, and `Loaded` keeps both.
@@ -121,6 +126,7 @@ impl Modules {
         Ok(Loaded {
             function,
             max_threads,
+            starts_early: adapted.is_some(),
             constants,
             entry,
             load_time: started.elapsed(),

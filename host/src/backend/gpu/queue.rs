@@ -3,6 +3,7 @@
 use super::Gpu;
 use super::context::Context;
 use super::failure::Explain;
+use super::hopper;
 use super::module::{Loaded, Modules};
 use crate::backend::{Launch, MOST_ARGUMENTS, Mark, Queue, RawArg, own_mark};
 use crate::{Dim3, Error, Result};
@@ -94,6 +95,13 @@ impl GpuQueue {
                 RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
                 RawArg::View(view) => ptr::from_ref(view).cast_mut().cast(),
             };
+        }
+        if loaded.starts_early {
+            // SAFETY: the caller's promise. The driver copies the arguments before it returns.
+            return unsafe {
+                hopper::launch(self.as_raw(), loaded.function.to_raw(), launch, &pointers)
+            }
+            .or_explain("launch the kernel");
         }
         let size = |size: Dim3| (size.x as u32, size.y as u32, size.z as u32);
         let (grid, block) = (size(launch.shape.grid), size(launch.shape.block));

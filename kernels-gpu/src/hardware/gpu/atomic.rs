@@ -57,6 +57,7 @@ macro_rules! updates {
                     Update::Min => binary!(".min.u"),
                     Update::Max if signed => binary!(".max.s"),
                     Update::Max => binary!(".max.u"),
+                    Update::Increment => binary!(".inc.u"),
                     Update::And => binary!(".and.b"),
                     Update::Or => binary!(".or.b"),
                     Update::Xor => binary!(".xor.b"),

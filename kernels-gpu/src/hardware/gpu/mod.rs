@@ -26,6 +26,8 @@ unsafe extern "C" {
     safe fn barrier(id: u32);
 }
 
+/// A short wait is quickest with no sleep.
+const ROUNDS_BEFORE_SLEEP: u32 = 8;
 /// A waiting thread reads the fault record, which may be across the bus, once in this many rounds.
 const ROUNDS_BETWEEN_FAULT_CHECKS: u32 = 1024;
 
@@ -76,6 +78,11 @@ impl Core<'_> {
 
     #[inline(always)]
     pub(crate) fn pause(self, rounds: u32) {
+        // A lane that only spins can starve another lane of its warp, which it may be waiting for.
+        if rounds >= ROUNDS_BEFORE_SLEEP {
+            // SAFETY: a delay.
+            unsafe { asm!("nanosleep.u32 20;", options(nostack)) }
+        }
         if rounds.is_multiple_of(ROUNDS_BETWEEN_FAULT_CHECKS) && self.fault_record != 0 {
             // SAFETY: the calling convention makes the record readable, and a thread may exit.
             unsafe {
