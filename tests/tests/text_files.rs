@@ -264,7 +264,7 @@ fn no_text_causes_a_panic() {
             .collect();
         if let Ok(array) = read(&text, None) {
             let count = array.as_slice::<f64>().unwrap().len();
-            assert_eq!(count, array.shape().iter().product(), "{text:?}");
+            assert_eq!(count, array.shape().iter().product::<usize>(), "{text:?}");
             accepted += 1;
         }
     }

@@ -74,7 +74,7 @@ fn summary(findings: &Findings) -> String {
             escape(section.name)
         ) + &cell("left", section.number_type)
             + &cell(class, &format!("{} of {}", tally.verified, tally.total()))
-            + &optional(largest.map(|row| power(row.n)));
+            + &optional(largest.map(|row| row.sides.clone().unwrap_or_else(|| power(row.n))));
         if let Some(card) = findings.card {
             cells += &largest.map_or(optional(None).repeat(3), |row| gains(row, card));
             for time in [KERNEL, WITH_COPIES] {
@@ -87,7 +87,7 @@ fn summary(findings: &Findings) -> String {
         Heading::Left("Operation"),
         Heading::Left("Type"),
         Heading::One("Runs verified"),
-        Heading::One("Largest n"),
+        Heading::One("Largest size"),
     ];
     if findings.card.is_some() {
         head.extend([

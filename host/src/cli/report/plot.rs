@@ -13,11 +13,11 @@ pub const ORANGE: &str = "#d9730d";
 pub const GREY: &str = "#737e8a";
 
 const WIDTH: f64 = 780.0;
-const HEIGHT: f64 = 340.0;
+const HEIGHT: f64 = 360.0;
 const LEFT: f64 = 64.0;
 const RIGHT: f64 = 560.0;
-const TOP: f64 = 40.0;
-const BOTTOM: f64 = 290.0;
+const TOP: f64 = 64.0;
+const BOTTOM: f64 = 310.0;
 
 /// A plot. Points that a logarithmic axis cannot show are left out.
 pub struct Plot {
@@ -31,7 +31,7 @@ pub struct Plot {
     pub y_tick: fn(f64) -> String,
     /// The lines, in the legend's order.
     pub series: Vec<Series>,
-    /// Labelled vertical lines.
+    /// Labelled vertical lines. There is room for two.
     pub marks: Vec<(f64, String)>,
 }
 
@@ -132,19 +132,13 @@ impl Plot {
             "middle",
             &self.x_label,
         );
-        // Marks are labelled at the foot on the right and at the head on the left, the two corners
-        // that rising lines leave empty.
-        for (index, (x, text)) in self.marks.iter().enumerate() {
-            let (x, inset) = (across(*x), 16.0 * index as f64);
-            let room = 6.5 * text.chars().count() as f64;
-            svg += &rule((x, TOP), (x, BOTTOM), 0.9);
-            svg += &if x + room < RIGHT && x > (LEFT + RIGHT) / 2.0 {
-                label((x + 6.0, BOTTOM - 7.0 - inset), "start", text)
-            } else if x - room > LEFT {
-                label((x - 6.0, TOP + 16.0 + inset), "end", text)
-            } else {
-                label((x + 6.0, TOP + 16.0 + inset), "start", text)
-            };
+        // Each label has a row of its own above the plot, where no line crosses it.
+        let mut marks = self.marks.clone();
+        marks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (row, (x, text)) in marks.iter().rev().enumerate() {
+            let (x, baseline) = (across(*x), TOP - 6.0 - 16.0 * row as f64);
+            svg += &rule((x, baseline - 11.0), (x, BOTTOM), 0.9);
+            svg += &label((x + 6.0, baseline), "start", text);
         }
         let shown = self
             .series
