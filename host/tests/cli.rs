@@ -367,6 +367,7 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("histogram --max inf", "finite"),
         ("sum --check --backend gpu", "--check"),
         ("sum -o - --json", "standard output"),
+        ("sum -o out.xlsx", "cannot write .xlsx"),
         ("sum -o missing/out.txt", "missing/out.txt"),
     ] {
         let ran = shell.feed(line, "");

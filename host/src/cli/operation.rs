@@ -16,6 +16,7 @@ pub fn run(operation: &'static Operation, matches: &clap::ArgMatches) -> Result<
         refuse!("-o - and --json both want standard output; give -o a file");
     }
     if let Some(path) = &save_to {
+        files::check_format(path)?;
         files::check_writable(path)?;
     }
 

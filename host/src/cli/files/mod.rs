@@ -54,14 +54,9 @@ pub fn write<T: Number>(path: &Path, values: &[T], shape: &[usize]) -> Result<()
             values.len()
         ));
     }
+    check_format(path)?;
     let separator = match extension(path).as_str() {
         "npy" => return write_whole(path, |out| npy::write(out, values, shape)),
-        format @ ("npz" | "xls" | "xlsx" | "ods" | "mat" | "h5" | "parquet" | "json" | "bin"
-        | "gz" | "zip") => {
-            return refuse(format!(
-                "cannot write .{format}; use .npy, .txt, .csv or .tsv"
-            ));
-        }
         "csv" => ',',
         "tsv" => '\t',
         _ => ' ',
@@ -72,6 +67,18 @@ pub fn write<T: Number>(path: &Path, values: &[T], shape: &[usize]) -> Result<()
         _ => return refuse(format!("text cannot hold the shape {shape:?}; use .npy")),
     };
     write_whole(path, |out| text::write(out, values, columns, separator))
+}
+
+/// Refuses a name that promises a format which [`write()`] lacks.
+pub fn check_format(path: &Path) -> Result<(), FileError> {
+    match extension(path).as_str() {
+        format @ ("npz" | "xls" | "xlsx" | "ods" | "mat" | "h5" | "parquet" | "json" | "bin"
+        | "gz" | "zip") => {
+            let why = format!("cannot write .{format}; use .npy, .txt, .csv or .tsv");
+            Err(Problem::new(why).in_file(name_of(path, "standard output")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Maps a `.npy` file and reads anything else, pipes included.
