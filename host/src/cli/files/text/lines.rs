@@ -123,5 +123,5 @@ pub(super) fn is_data(line: &str) -> bool {
         .split(is_break)
         .filter(|piece| !piece.is_empty())
         .peekable();
-    pieces.peek().is_some() && pieces.all(|piece| super::number::is_number(piece))
+    pieces.peek().is_some() && pieces.all(super::number::is_number)
 }
