@@ -6,6 +6,7 @@
 
 use super::tiling::{TILINGS, Tiling};
 use super::unit::Unit;
+use crate::view::{Readable, View};
 use crate::{In, Number, Pod, Shared, Zeroable, unroll};
 use core::marker::PhantomData;
 
@@ -34,15 +35,17 @@ impl<'a, U: Pod> Windows<'a, U> {
         }
     }
 
-    /// Only an empty window can start too late. The `min` is there to remove the check, since a
-    /// check that threads could fail one by one slows every barrier after it.
     #[inline(always)]
     fn get(&self, index: usize) -> In<'a, U> {
-        self.matrix.slice(
-            self.starts[index].min(self.matrix.len() - self.len),
-            self.len,
-        )
+        window(self.matrix, self.starts[index], self.len)
     }
+}
+
+/// `view.slice(start, len)` for a slice that is in bounds or empty. The `min` removes the check,
+/// since one that threads could fail separately slows all the code after it.
+#[inline(always)]
+fn window<U: Pod, M: Readable>(view: View<U, M>, start: usize, len: usize) -> View<U, M> {
+    view.slice(start.min(view.len() - len), len)
 }
 
 /// A thread's share of each tile of `a`.
@@ -112,8 +115,8 @@ impl<'a, T: Number, U: Unit<T>, const TILING: usize> LoadA<'a, T, U, TILING> {
     /// Writes the latest tile to `tile`, transposed.
     #[inline(always)]
     pub fn store(&self, tile: Shared<T>) {
-        let last = Self::offset(Self::ROWS - 1, Self::SPAN * U::LEN - 1);
-        let tile = tile.slice(self.place, last + 1);
+        let span = Self::offset(Self::ROWS - 1, Self::SPAN * U::LEN - 1) + 1;
+        let tile = window(tile, self.place, span);
         unroll!(i in 0..Self::ROWS => {
             unroll!(j in 0..Self::UNITS => {
                 unroll!(k in 0..U::LEN => {

@@ -51,17 +51,23 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
     /// Adds the product of two shared tiles.
     #[inline(always)]
     pub fn add_product(&mut self, a: Shared<T>, b: Shared<T>) {
-        let Tiling {
-            depth, run, cols, ..
-        } = Self::TILE;
+        let (run, cols) = (Self::TILE.run, Self::TILE.cols);
         let a_span = Self::a_column(run - 1) + Self::row_offset(Self::ROWS - 1) + 1;
         let b_span = (run - 1) * cols + Self::col_offset(Self::COLS - 1) + 1;
         let mut done = 0u32;
-        while done < (depth / run) as u32 {
-            let a = a.slice(self.row + done as usize * Self::a_column(run), a_span);
-            let b = b.slice(self.col + done as usize * run * cols, b_span);
+        while done < (Self::TILE.depth / run) as u32 {
+            let a = Groups::new(a, Self::ROWS, self.row, done, Self::a_column(run), a_span);
+            let b = Groups::new(b, Self::COLS, self.col, done, run * cols, b_span);
             unroll!(k in 0..Self::TILE.run => {
-                let next = Self::factors(a.skip(Self::a_column(k)), b.skip(k * cols));
+                let mut next: [[T; MOST]; 2] = Zeroable::zeroed();
+                unroll!(i in 0..Self::ROWS / group::<T>(Self::ROWS) => {
+                    let i = i * group::<T>(Self::ROWS);
+                    a.read(Self::a_column(k) + Self::row_offset(i), &mut next[0], i);
+                });
+                unroll!(j in 0..Self::COLS / group::<T>(Self::COLS) => {
+                    let j = j * group::<T>(Self::COLS);
+                    b.read(k * cols + Self::col_offset(j), &mut next[1], j);
+                });
                 self.add_pending();
                 self.pending = next;
             });
@@ -88,20 +94,6 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
                 });
             }
         });
-    }
-
-    #[inline(always)]
-    fn factors(column: Shared<T>, row: Shared<T>) -> [[T; MOST]; 2] {
-        let mut factors: [[T; MOST]; 2] = Zeroable::zeroed();
-        unroll!(i in 0..Self::ROWS / group::<T>(Self::ROWS) => {
-            let i = i * group::<T>(Self::ROWS);
-            read_group(column.skip(Self::row_offset(i)), Self::ROWS, &mut factors[0], i);
-        });
-        unroll!(j in 0..Self::COLS / group::<T>(Self::COLS) => {
-            let j = j * group::<T>(Self::COLS);
-            read_group(row.skip(Self::col_offset(j)), Self::COLS, &mut factors[1], j);
-        });
-        factors
     }
 
     #[inline(always)]
@@ -146,16 +138,48 @@ const fn group<T: Number>(count: usize) -> usize {
     }
 }
 
-/// Copies the group at the start of `source` to `factors[first..]`.
-#[inline(always)]
-fn read_group<T: Number>(source: Shared<T>, count: usize, factors: &mut [T; MOST], first: usize) {
-    if group::<T>(count) == 1 {
-        factors[first] = source.get(0);
-    } else if const { size_of::<T>() == 4 } {
-        let packet = source.cast::<Packet<T>>().get(0);
-        unroll!(k in 0..Packet::<T>::LEN => { factors[first + k] = packet.get(k) });
-    } else {
-        // The assembler joins these loads. Out of a packet, it would copy each half of each value.
-        unroll!(k in 0..Packet::<T>::LEN => { factors[first + k] = source.get(k) });
+/// The part of a shared tile that a thread reads in one run of the innermost loop.
+enum Groups<'a, T> {
+    Packets(Shared<'a, Packet<T>>),
+    /// With the elements in a group. The assembler joins the loads of two `f64`s, whereas out of
+    /// a packet it would copy each half of each one.
+    Elements(Shared<'a, T>, usize),
+}
+
+impl<'a, T: Number> Groups<'a, T> {
+    /// The `span` elements from `first + done * step` on, for a thread with `count` rows or columns.
+    #[inline(always)]
+    fn new(
+        tile: Shared<'a, T>,
+        count: usize,
+        first: usize,
+        done: u32,
+        step: usize,
+        span: usize,
+    ) -> Self {
+        let len = group::<T>(count);
+        if len == 1 || size_of::<T>() == 8 {
+            return Self::Elements(tile.slice(first + done as usize * step, span), len);
+        }
+        let (tile, span) = (tile.cast::<Packet<T>>(), span / len);
+        let start = (first / len) as u32 + done * (step / len) as u32;
+        // The `min` changes nothing, but is cheaper than a check where the compiler would keep one.
+        Self::Packets(tile.slice(start.min((tile.len() - span) as u32) as usize, span))
+    }
+
+    /// Copies the group at element `offset` to `factors[first..]`.
+    #[inline(always)]
+    fn read(&self, offset: usize, factors: &mut [T; MOST], first: usize) {
+        match *self {
+            Self::Packets(packets) => {
+                let packet = packets.get(offset / Packet::<T>::LEN);
+                unroll!(k in 0..Packet::<T>::LEN => { factors[first + k] = packet.get(k) });
+            }
+            Self::Elements(elements, len) => unroll!(k in 0..Packet::<T>::LEN => {
+                if k < len {
+                    factors[first + k] = elements.get(offset + k);
+                }
+            }),
+        }
     }
 }
