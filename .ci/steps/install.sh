@@ -20,11 +20,12 @@ git -C "$scratch/repository" -c user.name=ci -c user.email= commit --quiet --no-
 cargo install --locked --git "file://$scratch/repository" --root "$scratch/git" host
 check_installed "$scratch/git/bin/host"
 
-scripts/package.sh --allow-dirty
+# In a new directory, since cargo would reuse an earlier package of the same version.
+CARGO_TARGET_DIR=$scratch/packaging scripts/package.sh --allow-dirty
 version=$(cargo pkgid -p host | sed 's/.*[#@]//')
 patches=(--config "patch.crates-io.find_cuda_helper.path='$root/host/no-toolkit'")
 for crate in "${published[@]}"; do
-    tar --extract --file "$CARGO_TARGET_DIR/package/$crate-$version.crate" --directory "$scratch"
+    tar --extract --file "$scratch/packaging/package/$crate-$version.crate" --directory "$scratch"
     for file in README.md LICENSE-APACHE LICENSE-MIT; do
         cmp "$file" "$scratch/$crate-$version/$file"
     done
