@@ -44,7 +44,8 @@ changed=0
 for list in "$scratch"/api/*.txt; do
     recorded=.ci/api/${list##*/}
     LC_ALL=C sort --unique --output "$list" "$list"
-    [[ -z ${RECORD:-} ]] || cp "$list" "$recorded"
+    [[ -z ${RECORD:-} ]] || install -D -m 644 "$list" "$recorded"
+    [[ -s $recorded ]] || fail "$recorded is missing"
     if LC_ALL=C comm -23 "$recorded" "$list" | sed 's/^/removed: /' | grep .; then
         changed=1
     fi

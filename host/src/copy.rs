@@ -141,7 +141,7 @@ impl Stream {
 /// Zeros in host memory, or an error in place of an abort.
 pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory {
-        memory: "host",
+        memory: crate::Memory::Host,
         needed: len as u128 * size_of::<T>() as u128,
         free: crate::backend::host_memory().free,
     })

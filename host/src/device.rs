@@ -119,7 +119,7 @@ impl Device {
         match allocation {
             Some(allocation) => Ok(Buffer::new(allocation, len)),
             None => Err(Error::OutOfMemory {
-                memory: "device",
+                memory: crate::Memory::Device,
                 needed,
                 free: self.free_bytes()?,
             }),

@@ -2,6 +2,7 @@
 
 use crate::emulator::Report;
 use kernels_gpu::Dim3;
+use std::fmt;
 
 /// The result of a call into this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -39,7 +40,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     OutOfMemory {
-        memory: &'static str,
+        memory: Memory,
         needed: u128,
         free: usize,
     },
@@ -100,6 +101,28 @@ pub enum Error {
     },
 }
 
+/// The memory that ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Memory {
+    /// The GPU's, or the emulator's.
+    Device,
+    /// The host's ordinary memory.
+    Host,
+    /// The host's page-locked memory.
+    Pinned,
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Device => "device",
+            Self::Host => "host",
+            Self::Pinned => "pinned host",
+        })
+    }
+}
+
 impl Error {
     pub(crate) fn invalid(cause: impl Into<String>) -> Self {
         Self::InvalidArgument {
@@ -114,5 +137,13 @@ pub(crate) fn same_len(first: (&'static str, usize), second: (&'static str, usiz
         Ok(())
     } else {
         Err(Error::LengthMismatch { first, second })
+    }
+}
+
+/// Checks that an input of `len` elements has a `result`, such as a minimum.
+pub(crate) fn not_empty(result: &str, len: usize) -> Result<()> {
+    match len {
+        0 => Err(Error::invalid(format!("an empty input has no {result}"))),
+        _ => Ok(()),
     }
 }

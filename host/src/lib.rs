@@ -34,7 +34,7 @@ mod stream;
 
 pub use buffer::{Buffer, Slice, SliceMut};
 pub use device::Device;
-pub use error::{Error, Result};
+pub use error::{Error, Memory, Result};
 pub use event::Event;
 pub use info::DeviceInfo;
 pub use kernels_gpu::{self, Dim3, Kernel, Number, Pod, Shape};

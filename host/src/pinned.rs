@@ -54,7 +54,7 @@ impl Device {
         const { assert!(align_of::<T>() <= PINNED_ALIGN) };
         let (needed, free) = (len as u128 * size_of::<T>() as u128, host_memory().free);
         let full = Error::OutOfMemory {
-            memory: "pinned host",
+            memory: crate::Memory::Pinned,
             needed,
             free,
         };

@@ -64,7 +64,8 @@ impl Stream {
     }
 
     /// The shape of the latest launch, which shows what a tuned operation chose.
-    pub fn last_shape(&self) -> Option<Shape> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn last_shape(&self) -> Option<Shape> {
         self.last_shape.get()
     }
 

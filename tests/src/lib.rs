@@ -2,6 +2,10 @@
 
 use host::{Buffer, Device, Number, Pod, Stream};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
 /// What a test returns.
 pub type Outcome = host::Result<()>;
 

@@ -13,6 +13,7 @@ on_both!(
     constant_memory_follows_each_launch,
     float_functions_match_std,
     printing_leaves_the_kernel_running,
+    printed_values_reach_standard_output,
 );
 
 fn collectives_keep_order_in_any_block(stream: &Stream) -> Outcome {
@@ -141,13 +142,15 @@ fn a_barrier_between_guards_holds(stream: &Stream) -> Outcome {
         )?;
         assert_eq!(stream.download(&output)?, data);
     }
-    if let Some(Ok(ptx)) = copy_through_shared::kernel()
-        .entry()
-        .map(|entry| entry.ptx())
-    {
-        assert_eq!(ptx.matches("barrier.sync").count(), 1, "{ptx}");
-    }
     Ok(())
+}
+
+#[test]
+#[ignore = "needs PTX, and so rust-src"]
+fn a_barrier_is_not_copied_into_branches() {
+    let entry = copy_through_shared::kernel().entry().unwrap();
+    let ptx = entry.ptx().unwrap();
+    assert_eq!(ptx.matches("barrier.sync").count(), 1, "{ptx}");
 }
 
 fn constant_memory_follows_each_launch(stream: &Stream) -> Outcome {
@@ -236,5 +239,25 @@ fn printing_leaves_the_kernel_running(stream: &Stream) -> Outcome {
         ))?,
         -7
     );
+    Ok(())
+}
+
+/// Runs the test above in a process of its own, to read what it prints.
+fn printed_values_reach_standard_output(stream: &Stream) -> Outcome {
+    let back_end = if stream.device().is_gpu() {
+        "gpu"
+    } else {
+        "emulator"
+    };
+    let output = std::process::Command::new(std::env::current_exe().unwrap())
+        .arg(format!("printing_leaves_the_kernel_running::{back_end}"))
+        .args(["--include-ignored", "--no-capture"])
+        .output()
+        .unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    for value in ["1.5", "-7"] {
+        let line = format!("block (0, 0, 0) thread (0, 0, 0): value = {value}\n");
+        assert!(text.contains(&line), "{text}");
+    }
     Ok(())
 }

@@ -37,6 +37,7 @@ pub fn load() -> Result<(), &'static str> {
 }
 
 /// The driver's own code for this thread's latest failed call, which cust may have called unknown.
+#[doc(hidden)]
 pub fn last_failure() -> i32 {
     LAST_FAILURE.get()
 }

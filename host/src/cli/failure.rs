@@ -30,7 +30,10 @@ impl From<Error> for Failure {
             Error::BadLaunch { .. }
             | Error::LengthMismatch { .. }
             | Error::InvalidArgument { .. }
-            | Error::OutOfMemory { memory: "host", .. } => Self::BadInput(error.to_string()),
+            | Error::OutOfMemory {
+                memory: crate::Memory::Host,
+                ..
+            } => Self::BadInput(error.to_string()),
             _ => Self::Device(error),
         }
     }

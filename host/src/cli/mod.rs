@@ -38,6 +38,10 @@ pub fn main() -> ExitCode {
         "ids" => ids::run(matches),
         _ => operation::run(table::find(name).expect("the rest are rows"), matches),
     };
+    exit_status(verified)
+}
+
+fn exit_status(verified: Result<bool, Failure>) -> ExitCode {
     match verified {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

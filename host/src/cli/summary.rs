@@ -293,3 +293,37 @@ fn duration(time: Duration) -> String {
         seconds => format!("{:7.2} µs", seconds * 1e6),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cli::{Failure, Job, arguments, exit_status, table};
+
+    #[test]
+    fn a_mismatch_is_shown_and_exits_1() -> Result<(), Failure> {
+        let (add, device) = (table::find("vecadd").unwrap(), Device::emulator());
+        let job = Job::random(Task::new(add, add.types[0], add.size(10)), 0)?;
+        let mut run = job.run(&device, Form::Tuned, &|_| ())?;
+        run.verdict.compare(7, 1.5f32, 2.5);
+        run.verdict.compare(9, 3.5f32, 4.5);
+        let matches = arguments::command().get_matches_from(["host", "vecadd"]);
+        let summary = Summary {
+            task: job.task(),
+            form: Form::Tuned,
+            seed: None,
+            device: &device,
+            choice: &DeviceArgs::of(matches.subcommand().unwrap().1),
+            run: &run,
+            cpu: job.time_cpu(&|_| ())?,
+        };
+        let (object, text) = (summary.json(), summary.text());
+        assert_eq!(object["verified"], false);
+        assert_eq!(
+            object["mismatch"],
+            json!({ "count": 2, "index": 7, "actual": "1.5", "expected": "2.5" })
+        );
+        assert!(text.contains("1.5") && text.contains("2.5"), "{text}");
+        assert_eq!(exit_status(Ok(run.verdict.verified())), 1.into());
+        Ok(())
+    }
+}

@@ -104,7 +104,7 @@ impl Values {
             .ok()
             .and_then(|bytes| MmapMut::map_anon(bytes).ok());
         let pages = pages.ok_or_else(|| Error::OutOfMemory {
-            memory: "host",
+            memory: crate::Memory::Host,
             needed,
             free: crate::backend::host_memory().free,
         })?;

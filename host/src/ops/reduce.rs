@@ -1,6 +1,6 @@
 //! Reductions. Each writes its result to a `total` of one element.
 
-use crate::error::same_len;
+use crate::error::{not_empty, same_len};
 use crate::{Error, Number, Pod, Result, Slice, SliceMut, Stream};
 use kernels_gpu::reduce::{self, IntegralKernel, Plan, ReduceKernel};
 use std::ops::Range;
@@ -23,12 +23,9 @@ pub fn min<'a, T: Number>(
     input: impl Into<Slice<'a, T>>,
     total: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    reduce_with(
-        stream,
-        reduce::min::kernel(),
-        not_empty("minimum", input.into())?,
-        total,
-    )
+    let input = input.into();
+    not_empty("minimum", input.len())?;
+    reduce_with(stream, reduce::min::kernel(), input, total)
 }
 
 /// The greatest element: NaN if any is NaN, with +0 above -0. An empty `input` is an error.
@@ -37,12 +34,9 @@ pub fn max<'a, T: Number>(
     input: impl Into<Slice<'a, T>>,
     total: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    reduce_with(
-        stream,
-        reduce::max::kernel(),
-        not_empty("maximum", input.into())?,
-        total,
-    )
+    let input = input.into();
+    not_empty("maximum", input.len())?;
+    reduce_with(stream, reduce::max::kernel(), input, total)
 }
 
 /// The sum of `a[i] * b[i]`.
@@ -121,11 +115,4 @@ fn with_scratch<A: Pod>(
     same_len(("a total", 1), ("its buffer", total.len()))?;
     let words = plan.scratch_len::<A>();
     launch(stream.scratch("reduce", 8 * words)?.first(words)?, total)
-}
-
-fn not_empty<'a, T: Pod>(name: &str, input: Slice<'a, T>) -> Result<Slice<'a, T>> {
-    if input.is_empty() {
-        return Err(Error::invalid(format!("an empty input has no {name}")));
-    }
-    Ok(input)
 }

@@ -123,9 +123,14 @@ pub(super) fn with_look_back<T: Pod>(
     plan: Option<Plan>,
     launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
 ) -> Result<()> {
-    let plan = plan.ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))?;
+    let plan = within_limit(plan)?;
     let words = plan.scratch_len::<T>();
     let mut scratch = stream.scratch("look-back", 8 * words)?;
     let plan = plan.tagged(scratch.fresh_tag()?);
     launch(plan, scratch.first(words)?)
+}
+
+/// Explains why a scan or a selection has no plan.
+pub(crate) fn within_limit(plan: Option<Plan>) -> Result<Plan> {
+    plan.ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))
 }

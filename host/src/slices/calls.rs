@@ -2,6 +2,7 @@
 
 use super::{chunked, whole};
 use crate::copy::zeroed_vec;
+use crate::error::not_empty;
 use crate::ops::{self, Keep, Mode, Order};
 use crate::{Device, Number, Pod, Result};
 use kernels_gpu::reduce::{self, ReduceKernel};
@@ -97,12 +98,14 @@ calls! {
 
     /// The least element: NaN if any is NaN, with -0 below +0. An empty `input` is an error.
     fn min<T: Number>(input: &[T]) -> T {
-        device.reduce_with(reduce::min::kernel(), chunked::not_empty("minimum", input)?)
+        not_empty("minimum", input.len())?;
+        device.reduce_with(reduce::min::kernel(), input)
     }
 
     /// The greatest element: NaN if any is NaN, with +0 above -0. An empty `input` is an error.
     fn max<T: Number>(input: &[T]) -> T {
-        device.reduce_with(reduce::max::kernel(), chunked::not_empty("maximum", input)?)
+        not_empty("maximum", input.len())?;
+        device.reduce_with(reduce::max::kernel(), input)
     }
 
     /// The sum of `a[i] * b[i]`.

@@ -5,7 +5,7 @@ use crate::copy::zeroed_vec;
 use crate::error::same_len;
 use crate::ops::histogram::{Earlier, count_bins, count_bytes, even_bins};
 use crate::ops::{self, Keep, Mode};
-use crate::{Device, Error, Number, Pod, Result, Slice, SliceMut, Stream};
+use crate::{Device, Number, Pod, Result, Slice, SliceMut, Stream};
 use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut};
 use kernels_gpu::reduce::{self, ReduceKernel};
 use kernels_gpu::{histogram, scan, select};
@@ -42,13 +42,6 @@ pub fn scale<T: Number>(device: &Device, factor: T, x: &[T], y: &mut [T]) -> Res
         let (x, y) = (chunk.inputs[0].cast()?, chunk.output.cast()?);
         ops::scale::<T>(stream, factor, x, y)
     })
-}
-
-pub fn not_empty<'a, T>(name: &str, input: &'a [T]) -> Result<&'a [T]> {
-    match input {
-        [] => Err(Error::invalid(format!("an empty input has no {name}"))),
-        _ => Ok(input),
-    }
 }
 
 pub fn reduce_with<T: Pod, A: Pod>(
@@ -108,8 +101,7 @@ pub fn scan<T: Number>(device: &Device, mode: Mode, input: &[T], output: &mut [T
 }
 
 fn prefix_sum<T: Number>(device: &Device, mode: Mode, input: &[T], output: &mut [T]) -> Result<()> {
-    let mut plan = scan::plan::<T>(input.len())
-        .ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))?;
+    let mut plan = ops::within_limit(scan::plan::<T>(input.len()))?;
     let words = plan.scratch_len::<T>();
     let job = Job {
         unit: plan.chunk_unit(),

@@ -77,6 +77,7 @@ impl Builder {
     }
 
     /// Counts the shipped PTX as stale when `directory` of the crate changes too, if it exists.
+    #[doc(hidden)]
     #[must_use]
     pub fn also_watch(mut self, directory: impl Into<PathBuf>) -> Self {
         self.watched.push(directory.into());

@@ -24,6 +24,7 @@ pub struct Variant<T: Number> {
 
 impl<T: Number> Variant<T> {
     /// Every variant for `T`. Integers have none.
+    #[doc(hidden)]
     pub fn all() -> impl Iterator<Item = Self> {
         macro_rules! variants {
             ($($name:ident, $needs_packets:literal: $($tiling:literal)*;)*) => {[$($(Self {
@@ -78,11 +79,13 @@ impl<T: Number> Variant<T> {
     }
 
     /// The rows, depth along `inner` and columns of a tile.
+    #[doc(hidden)]
     pub fn tile(self) -> (usize, usize, usize) {
         (self.tiling.rows, self.tiling.depth, self.tiling.cols)
     }
 
     /// Whether every row of every matrix must start on a 16-byte packet.
+    #[doc(hidden)]
     pub fn needs_packets(self) -> bool {
         self.needs_packets
     }

@@ -31,7 +31,7 @@ struct Options {
     #[arg(long, default_value_t = 0)]
     seed: u64,
 
-    /// Use the emulator even if there is a GPU
+    /// Use the emulator in place of GPU 0
     #[arg(long)]
     emulator: bool,
 }
@@ -49,11 +49,8 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<()> {
     let device = match options.emulator {
         true => Device::emulator_with(host::emulator::Options::default()),
-        false => Device::auto(),
+        false => Device::gpu(0)?,
     };
-    if let Some(reason) = device.fallback_reason() {
-        eprintln!("using the emulator: {reason}");
-    }
     let (start, length) = (Instant::now(), Duration::from_secs(options.seconds.into()));
     let mut rng = fastrand::Rng::with_seed(options.seed);
     let load = Load::new(&device, options.threads.into())?;

@@ -53,13 +53,7 @@ fn start() -> Result<usize> {
     host_driver::load().map_err(|cause| Error::NoDriver {
         cause: cause.to_owned(),
     })?;
-    let found = driver_version()?;
-    if found < OLDEST_DRIVER {
-        return Err(Error::DriverTooOld {
-            found,
-            needed: format!("{}.{}", OLDEST_DRIVER.0, OLDEST_DRIVER.1),
-        });
-    }
+    check_driver(driver_version()?)?;
     match cust::init(cust::CudaFlags::empty()) {
         Ok(()) => Ok(Device::num_devices().or_explain("count the GPUs")? as usize),
         Err(CudaError::NoDevice) => Ok(0),
@@ -70,6 +64,16 @@ fn start() -> Result<usize> {
 fn driver_version() -> Result<(u32, u32)> {
     let version = cust::CudaApiVersion::get().or_explain("tell its version")?;
     Ok((version.major() as u32, version.minor() as u32))
+}
+
+fn check_driver(found: (u32, u32)) -> Result<()> {
+    if found < OLDEST_DRIVER {
+        return Err(Error::DriverTooOld {
+            found,
+            needed: format!("{}.{}", OLDEST_DRIVER.0, OLDEST_DRIVER.1),
+        });
+    }
+    Ok(())
 }
 
 fn find(ordinal: usize) -> Result<Device> {
@@ -123,4 +127,26 @@ fn describe(device: Device) -> Result<DeviceInfo> {
             get(Attribute::MaxGridDimZ)?,
         ),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_driver_or_gpu_is_refused_with_what_is_needed() {
+        let gpu = |capability| DeviceInfo {
+            name: "V100".into(),
+            compute_capability: Some(capability),
+            ..crate::Device::emulator().info().clone()
+        };
+        assert!(check_driver((11, 0)).is_ok() && recent_enough(gpu((7, 5))).is_ok());
+        let text = check_driver((10, 2)).unwrap_err().to_string();
+        assert!(text.contains("CUDA 10.2, but 11.0 is needed"), "{text}");
+        let text = recent_enough(gpu((7, 0))).unwrap_err().to_string();
+        assert!(
+            text.contains("V100 has compute capability 7.0, but 7.5"),
+            "{text}"
+        );
+    }
 }

@@ -102,6 +102,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_shipped_form_is_understood() {
+        let add = kernels_gpu::map::add::kernel::<f32>().entry().unwrap();
+        let adapted = with_prologue(add.ptx().unwrap()).unwrap();
+        assert_eq!(adapted.matches(PROLOGUE).count(), 1);
+    }
+
+    #[test]
     fn the_wait_is_the_first_instruction_of_the_entry_alone() {
         let body = ".func f()\n{\nret;\n}\n.visible .entry k()\n{\n";
         let module =

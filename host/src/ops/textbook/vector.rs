@@ -1,7 +1,7 @@
 //! The textbook vector kernels, on a 1-D grid of any size.
 
 use crate::copy::zeroed_vec;
-use crate::error::same_len;
+use crate::error::{not_empty, same_len};
 use crate::launch::check_shape;
 use crate::{Dim3, Error, Kernel, Number, Result, Shape, SharedLen, Slice, SliceMut, Stream};
 use kernels_gpu::textbook::{self, BLOCK, ID_WORDS};
@@ -51,7 +51,8 @@ pub fn min<'a, T: Number>(
     total: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
     let kernel = textbook::tree_min::kernel::<T>();
-    let input = not_empty(input.into(), "minimum")?;
+    let input = input.into();
+    not_empty("minimum", input.len())?;
     reduce(stream, kernel, shape, input, total.into())
 }
 
@@ -63,7 +64,8 @@ pub fn max<'a, T: Number>(
     total: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
     let kernel = textbook::tree_max::kernel::<T>();
-    let input = not_empty(input.into(), "maximum")?;
+    let input = input.into();
+    not_empty("maximum", input.len())?;
     reduce(stream, kernel, shape, input, total.into())
 }
 
@@ -209,13 +211,6 @@ fn passes(shape: Shape, len: usize) -> impl Iterator<Item = (Shape, usize)> {
 
 fn threads(shape: Shape) -> usize {
     shape.grid.volume().saturating_mul(shape.block.volume())
-}
-
-fn not_empty<'a, T: Number>(input: Slice<'a, T>, result: &str) -> Result<Slice<'a, T>> {
-    if input.is_empty() {
-        return Err(Error::invalid(format!("empty input has no {result}")));
-    }
-    Ok(input)
 }
 
 fn check_limits(stream: &Stream, kernel: &'static str, shape: Shape) -> Result<()> {

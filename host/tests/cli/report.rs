@@ -1,12 +1,12 @@
 //! `host report` from arguments to page.
-#![cfg(feature = "cli")]
 
+use crate::shell::binary;
 use host::cli::{report, table};
 use std::path::Path;
 use std::process::{Command, Output};
 
 fn report(arguments: &str, output: &Path) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_host"));
+    let mut command = Command::new(binary());
     command
         .arg("report")
         .args(arguments.split(' '))
