@@ -80,9 +80,12 @@ impl Region<'_> {
             |earlier: &Use| !Arc::ptr_eq(&earlier.stream, stream) && (self.writes || earlier.wrote);
         while let Some(index) = uses.iter().position(conflicts) {
             let fault = uses[index].stream.wait_for_epoch(uses[index].epoch)?;
-            if let (true, Some(fault)) = (uses.swap_remove(index).wrote, fault) {
-                return Err(fault);
+            let spoiled = fault.filter(|_| uses[index].wrote);
+            // Every reader must hear of it, until someone sets out to write the memory anew.
+            if spoiled.is_none() || self.writes {
+                uses.swap_remove(index);
             }
+            spoiled.map_or(Ok(()), Err)?;
         }
         Ok(())
     }

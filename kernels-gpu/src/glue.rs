@@ -32,7 +32,10 @@ pub struct SharedArray {
 pub const fn shared_offset(arrays: &[SharedArray], count: usize) -> usize {
     let (mut offset, mut index) = (0, 0);
     while index < count {
-        offset += (arrays[index].len * arrays[index].param.element_bytes).next_multiple_of(16);
+        let SharedArray { param, len } = arrays[index];
+        let bytes = len.saturating_mul(param.element_bytes);
+        assert!(bytes < 1 << 32, "no GPU has this much shared memory");
+        offset += bytes.next_multiple_of(16);
         index += 1;
     }
     offset
@@ -98,6 +101,37 @@ pub const fn param<P: FromRaw<'static>>(name: &'static str) -> Param {
         element_bytes: size_of::<P::Element>(),
         element_type: core::any::type_name::<P::Element>,
     }
+}
+
+/// What the host and the PTX must agree on for a parameter. `len` is a fixed array's, or 0.
+pub const fn footprint<P: FromRaw<'static>>(len: usize) -> [usize; 4] {
+    let (size, align) = (size_of::<P::Element>(), align_of::<P::Element>());
+    [P::KIND as usize, size, align, len]
+}
+
+/// A hash of an entry's block and [`footprint`]s, in 31 bits as its id is.
+pub const fn layout(block: usize, footprints: &[[usize; 4]]) -> u32 {
+    let (words, mut hash, mut index) = (footprints.as_flattened(), block as u64, 0);
+    while index < words.len() {
+        hash = (hash.rotate_left(23) ^ words[index] as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        index += 1;
+    }
+    (hash >> 33) as u32
+}
+
+/// `ptx`, if it was compiled for the [`layout`] that the host has.
+pub const fn if_same_layout(
+    ptx: &'static str,
+    compiled: u32,
+    on_host: u32,
+) -> Result<&'static str, &'static str> {
+    if compiled == on_host {
+        return Ok(ptx);
+    }
+    Err(
+        "its block, shared arrays or parameter types differ between the host's build and the GPU's; \
+         they must not depend on the target, the profile or another crate's features",
+    )
 }
 
 /// # Safety

@@ -1,6 +1,7 @@
 //! Bad launches and failing kernels give clear errors, and leave the device usable.
 
-use host::{Dim3, Error, Shape, SharedLen, Stream, ops};
+use host::ops::{self, Mode, Scan};
+use host::{Dim3, Error, Shape, SharedLen, Stream};
 use kernels_gpu::{map, textbook::vec_add};
 use test_kernels::{blocks, faults::*, operators};
 use tests::*;
@@ -13,8 +14,10 @@ on_both!(
     a_panic_in_a_called_function_is_caught,
     waiting_for_a_failed_block_ends,
     a_failed_operator_spoils_no_later_call,
+    a_failed_look_back_spoils_no_later_call,
     another_stream_cannot_take_failed_output,
 );
+on_gpu!(ptx_for_another_layout_never_runs);
 
 /// The kernel, block and thread that the stream's failure names.
 fn failure(stream: &Stream) -> (&'static str, Dim3, Dim3) {
@@ -175,6 +178,38 @@ fn a_failed_operator_spoils_no_later_call(stream: &Stream) -> Outcome {
     Ok(())
 }
 
+fn a_failed_look_back_spoils_no_later_call(stream: &Stream) -> Outcome {
+    let ones = vec![1; 30_000];
+    let (mut input, mut output) = (stream.upload(&ones)?, stream.zeros(ones.len())?);
+    let mut count = stream.zeros(1)?;
+    let (scan, select) = (
+        operators::small_sums::kernel(),
+        operators::divisors::kernel(),
+    );
+
+    stream.write(&[u32::MAX], input.slice_mut(5..6)?)?;
+    ops::scan_with(
+        stream,
+        scan,
+        Scan::new(Mode::INCLUSIVE, &mut output).input(&input),
+    )?;
+    assert_eq!(failure(stream).0, "small_sums");
+    stream.clear(input.slice_mut(5..6)?)?;
+    ops::select_with(stream, select, &input, 12u32, &mut output, &mut count)?;
+    assert_eq!(failure(stream).0, "divisors");
+
+    stream.write(&ones, &mut input)?;
+    ops::select_with(stream, select, &input, 12u32, &mut output, &mut count)?;
+    ops::scan_with(stream, scan, Scan::new(Mode::INCLUSIVE, &mut output))?;
+    assert_eq!(stream.download(&count)?, [30_000]);
+    assert_same(
+        &stream.download(&output)?,
+        &Vec::from_iter(1..=30_000),
+        "sums",
+    );
+    Ok(())
+}
+
 fn another_stream_cannot_take_failed_output(stream: &Stream) -> Outcome {
     let (input, mut output) = (stream.upload(&[5])?, stream.zeros(2)?);
     let other = stream.device().stream()?;
@@ -185,6 +220,17 @@ fn another_stream_cannot_take_failed_output(stream: &Stream) -> Outcome {
     )?;
     drop(other);
     assert_eq!(stream.download(&input)?, [5]);
-    assert!(error_text(stream.download(&output)).contains("unguarded_copy"));
+    for reader in [stream, stream, &stream.device().stream()?] {
+        assert!(error_text(reader.download(&output)).contains("unguarded_copy"));
+    }
+    assert!(error_text(stream.clear(&mut output)).contains("unguarded_copy"));
+    stream.clear(&mut output)?;
+    assert_eq!(stream.download(&output)?, [0, 0]);
+    Ok(())
+}
+
+fn ptx_for_another_layout_never_runs(stream: &Stream) -> Outcome {
+    let launched = stream.launch(two_layouts::kernel(), Shape::new(1, 1), (63usize,));
+    assert!(error_text(launched).contains("differ between the host's build and the GPU's"));
     Ok(())
 }

@@ -97,7 +97,7 @@ pub fn scan_with<T: Pod>(stream: &Stream, kernel: ScanKernel<T>, job: Scan<T>) -
     if let Some(input) = input {
         same_len(("the input", input.len()), ("the output", output.len()))?;
     }
-    let none = stream.device().alloc(0)?;
+    let (none, output) = output.split_at(0)?;
     let mut carries = stream.scratch("scan carry", 2 * size_of::<T>())?;
     let mut carries = carries.first::<T>(if carry.is_some() { 2 } else { 0 })?;
     if let Some(carry) = &carry {

@@ -31,6 +31,7 @@ struct Marker {
     id: u32,
     block: u32,
     min_blocks: u32,
+    layout: u32,
 }
 
 /// Each entry's name and module.
@@ -67,7 +68,7 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, Strin
 
         let mut lines = vec![
             format!("// compiler: {compiler}"),
-            format!("// entry: {}", marker.id),
+            format!("// entry: {} {}", marker.id, marker.layout),
         ];
         lines.extend(module.header.iter().map(|line| line.to_string()));
         lines.extend(
@@ -92,6 +93,7 @@ fn marker(entry: &Item) -> Option<Marker> {
         id: numbers.next()??,
         block: numbers.next()??,
         min_blocks: numbers.next()??,
+        layout: numbers.next()??,
     })
 }
 
@@ -205,14 +207,14 @@ mod tests {
 }
 .visible .entry first(.param .u64 first_param_0)
 {
-  // kernels-gpu entry 11 256 2
+  // kernels-gpu entry 11 256 2 77
   mov.u32 %r1, kernels_gpu_shared;
 $L__BB7_1:
   trap; // out of bounds
 }
 .visible .entry second(.param .u64 second_param_0)
 {
-  // kernels-gpu entry 22 0 0
+  // kernels-gpu entry 22 0 0 88
   call helper_77c1, ();
 }
 ";
@@ -223,7 +225,7 @@ $L__BB7_1:
         let [(_, first), (_, second)] = &modules[..] else {
             panic!("{modules:?}")
         };
-        assert!(first.starts_with("// compiler: rustc 1\n// entry: 11\n.version 7.0\n"));
+        assert!(first.starts_with("// compiler: rustc 1\n// entry: 11 77\n.version 7.0\n"));
         assert!(first.contains(".reqntid 256, 1, 1\n.minnctapersm 2\n{"));
         assert!(first.contains(".extern .shared") && first.contains("$n0:\nbra $out_of_bounds;"));
         assert!(

@@ -127,12 +127,24 @@ impl Kernel {
                 Some(quote!(glue::SharedArray { param: glue::param::<#ty>(#name), len: #len }))
             },
         );
+        let footprints = self.params.iter().map(|param| {
+            let ty = &param.ty;
+            let len = (param.shared_len.as_ref()).map_or(quote!(0), |len| quote!(#len));
+            // The compiler would drop it from the entry, and shift the arguments after it.
+            let empty = format!("`{}` has no size; pass a `u32` and ignore it", param.name);
+            quote!({
+                assert!(::core::mem::size_of::<#ty>() != 0, #empty);
+                glue::footprint::<#ty>(#len)
+            })
+        });
         quote! {
             #bindings
             const KERNEL_BLOCK: usize = #block;
             #[allow(dead_code)]
             const KERNEL_MIN_BLOCKS: usize = #min_blocks;
             const KERNEL_SHARED: &[glue::SharedArray] = &[#(#arrays),*];
+            #[allow(dead_code)]
+            const KERNEL_LAYOUT: u32 = glue::layout(KERNEL_BLOCK, &[#(#footprints),*]);
         }
     }
 
@@ -204,7 +216,8 @@ impl Kernel {
             quote!(#argument: glue::ByValue<<#ty as glue::FromRaw<'static>>::Raw>)
         });
         let record = Ident::new("fault_record", Span::mixed_site());
-        let core = quote!(glue::core::<#id, KERNEL_BLOCK, KERNEL_MIN_BLOCKS>(#record));
+        let core =
+            quote!(glue::core::<#id, KERNEL_BLOCK, KERNEL_MIN_BLOCKS, KERNEL_LAYOUT>(#record));
         let call = self.call(core, |index| {
             let argument = argument(index);
             quote!(#argument.0)

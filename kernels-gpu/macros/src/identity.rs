@@ -37,10 +37,9 @@ pub fn ptx(name: &str, id: u32) -> TokenStream {
         Ok(directory) => {
             let path = Path::new(&directory).join(format!("{name}.ptx"));
             // A test or an example may have a kernel of the same name as one in the library.
-            let label = format!("// entry: {id}");
-            if fs::read_to_string(&path).is_ok_and(|ptx| ptx.lines().nth(1) == Some(&label)) {
+            if let Some(layout) = compiled_layout(&path, id) {
                 let path = path.to_string_lossy();
-                return quote!(::core::result::Result::Ok(::core::include_str!(#path)));
+                return quote!(glue::if_same_layout(::core::include_str!(#path), #layout, KERNEL_LAYOUT));
             }
             "only the kernels in a package's library are compiled to PTX; move it there".to_owned()
         }
@@ -49,4 +48,10 @@ pub fn ptx(name: &str, id: u32) -> TokenStream {
         }),
     };
     quote!(::core::result::Result::Err(#reason))
+}
+
+/// The layout that the module at `path` records, if it holds the entry `id`.
+fn compiled_layout(path: &Path, id: u32) -> Option<u32> {
+    let (ptx, label) = (fs::read_to_string(path).ok()?, format!("// entry: {id} "));
+    ptx.lines().nth(1)?.strip_prefix(&label)?.parse().ok()
 }

@@ -102,7 +102,7 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
         unroll!(i in 0..Self::ROWS => {
             unroll!(j in 0..Self::COLS => {
                 // Going to and fro, each multiply-add reuses a factor of the one before.
-                let j = if i % 2 == 0 { j } else { Self::COLS - 1 - j };
+                let j = if i.is_multiple_of(2) { j } else { Self::COLS - 1 - j };
                 self.sums[i][j] = a[i].mul_add(b[j], self.sums[i][j]);
             });
         });

@@ -39,3 +39,15 @@ pub fn wait_for_a_failed_block(thread: &Thread, flag: Out<u32>, index: usize) {
         thread.wait_for(|| (flag.atomic_load(0, Ordering::Acquire) == 1).then_some(()));
     }
 }
+
+const LEN_BY_TARGET: usize = if cfg!(target_arch = "nvptx64") {
+    4096
+} else {
+    64
+};
+
+/// Has more shared memory in its PTX than the host would give it.
+#[kernel]
+pub fn two_layouts(_thread: &Thread, index: usize, #[shared(LEN_BY_TARGET)] array: Shared<u32>) {
+    array.set(index, 1);
+}

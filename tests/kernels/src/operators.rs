@@ -83,3 +83,35 @@ pub fn multiples(
         (x as usize + i).is_multiple_of(of)
     });
 }
+
+/// Running sums, which panic if they overflow.
+#[kernel(block = scan::BLOCK)]
+pub fn small_sums(
+    thread: &Thread,
+    input: In<u32>,
+    output: Out<u32>,
+    mode: scan::Mode,
+    carry: Out<u32>,
+    plan: scan::Plan,
+    scratch: Out<u64>,
+    #[shared(scan::SHARED)] shared: Shared<u32>,
+) {
+    let add = |a: u32, b| a.checked_add(b).unwrap();
+    scan::Job::new(thread, plan, scratch, shared).scan(input, output, mode, carry, 0, add);
+}
+
+/// Keeps the divisors of `number`, and panics on a zero.
+#[kernel(block = select::BLOCK)]
+pub fn divisors(
+    thread: &Thread,
+    input: In<u32>,
+    number: u32,
+    output: Out<u32>,
+    count: Out<u64>,
+    plan: select::Plan,
+    scratch: Out<u64>,
+    #[shared(select::SHARED)] shared: Shared<u32>,
+) {
+    let divides = |_, x| number / x * x == number;
+    select::Job::new(thread, plan, scratch, shared).select(input, output, count, divides);
+}

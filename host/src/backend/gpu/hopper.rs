@@ -56,6 +56,8 @@ fn with_prologue(ptx: &str) -> Option<String> {
     let (version, rest) = rest.split_once("\n.target sm_75\n")?;
     let (major, minor) = version.split_once('.')?;
     let (major, minor) = PTX_VERSION.max((major.parse().ok()?, minor.parse().ok()?));
+    // The wait does not order these loads, which need memory that is constant from the early start.
+    let rest = rest.replace("ld.global.nc", "ld.global");
     let entry = rest.find(".visible .entry ")?;
     let (head, body) = rest.split_at(entry + rest[entry..].find("\n{\n")? + 3);
     Some(format!(
@@ -106,6 +108,7 @@ mod tests {
         let add = kernels_gpu::map::add::kernel::<f32>().entry().unwrap();
         let adapted = with_prologue(add.ptx().unwrap()).unwrap();
         assert_eq!(adapted.matches(PROLOGUE).count(), 1);
+        assert!(add.ptx().unwrap().contains(".nc") && !adapted.contains(".nc"));
     }
 
     #[test]

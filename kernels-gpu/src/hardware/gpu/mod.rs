@@ -122,16 +122,23 @@ pub mod glue {
     /// # Safety
     /// `fault_record` must be 0 or the address of a fault record.
     #[inline(always)]
-    pub unsafe fn core<'a, const ID: u32, const BLOCK: usize, const MIN_BLOCKS: usize>(
+    pub unsafe fn core<
+        'a,
+        const ID: u32,
+        const BLOCK: usize,
+        const MIN_BLOCKS: usize,
+        const LAYOUT: u32,
+    >(
         fault_record: u64,
     ) -> Core<'a> {
         // SAFETY: a comment.
         unsafe {
             core::arch::asm!(
-                "// kernels-gpu entry {} {} {}",
+                "// kernels-gpu entry {} {} {} {}",
                 const ID,
                 const BLOCK,
                 const MIN_BLOCKS,
+                const LAYOUT,
                 options(nostack, nomem),
             )
         }

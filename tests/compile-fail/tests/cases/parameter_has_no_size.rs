@@ -1,0 +1,6 @@
+use kernels_gpu::{Thread, kernel};
+
+#[kernel]
+fn empty(_thread: &Thread, _nothing: ()) {}
+
+fn main() {}
