@@ -101,6 +101,7 @@ pub struct Param {
     pub kind: ParamKind,
     /// The size in bytes of the value, or of one element of the view.
     pub element_bytes: usize,
+    pub(crate) element_align: usize,
     pub(crate) element_type: fn() -> &'static str,
 }
 

@@ -99,21 +99,22 @@ pub const fn param<P: FromRaw<'static>>(name: &'static str) -> Param {
         name,
         kind: P::KIND,
         element_bytes: size_of::<P::Element>(),
+        element_align: align_of::<P::Element>(),
         element_type: core::any::type_name::<P::Element>,
     }
 }
 
-/// What the host and the PTX must agree on for a parameter. `len` is a fixed array's, or 0.
-pub const fn footprint<P: FromRaw<'static>>(len: usize) -> [usize; 4] {
-    let (size, align) = (size_of::<P::Element>(), align_of::<P::Element>());
-    [P::KIND as usize, size, align, len]
-}
-
-/// A hash of an entry's block and [`footprint`]s, in 31 bits as its id is.
-pub const fn layout(block: usize, footprints: &[[usize; 4]]) -> u32 {
-    let (words, mut hash, mut index) = (footprints.as_flattened(), block as u64, 0);
-    while index < words.len() {
-        hash = (hash.rotate_left(23) ^ words[index] as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+/// A hash of what the host and the PTX must agree on, in 31 bits as an entry's id is: the block,
+/// and each parameter with its length if it is a fixed array.
+pub const fn layout(block: usize, params: &[(Param, usize)]) -> u32 {
+    const fn mix(hash: u64, word: usize) -> u64 {
+        (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+    let (mut hash, mut index) = (mix(0, block), 0);
+    while index < params.len() {
+        let (param, len) = params[index];
+        hash = mix(mix(hash, param.kind as usize), len);
+        hash = mix(mix(hash, param.element_bytes), param.element_align);
         index += 1;
     }
     (hash >> 33) as u32

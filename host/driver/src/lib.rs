@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn a_result_newer_than_cust_becomes_unknown_and_is_remembered() {
         assert_eq!((settle(2), last_failure()), (2, 2));
-        assert_eq!((settle(224), last_failure()), (UNKNOWN, 224));
-        assert_eq!((settle(0), last_failure()), (0, 224));
+        assert_eq!((settle(225), last_failure()), (UNKNOWN, 225));
+        assert_eq!((settle(0), last_failure()), (0, 225));
     }
 }

@@ -127,14 +127,14 @@ impl Kernel {
                 Some(quote!(glue::SharedArray { param: glue::param::<#ty>(#name), len: #len }))
             },
         );
-        let footprints = self.params.iter().map(|param| {
-            let ty = &param.ty;
+        let params = self.params.iter().map(|param| {
+            let Param { name, ty, .. } = param;
             let len = (param.shared_len.as_ref()).map_or(quote!(0), |len| quote!(#len));
             // The compiler would drop it from the entry, and shift the arguments after it.
-            let empty = format!("`{}` has no size; pass a `u32` and ignore it", param.name);
+            let empty = format!("`{name}` has no size; pass a `u32` and ignore it");
             quote!({
                 assert!(::core::mem::size_of::<#ty>() != 0, #empty);
-                glue::footprint::<#ty>(#len)
+                (glue::param::<#ty>(#name), #len)
             })
         });
         quote! {
@@ -144,7 +144,7 @@ impl Kernel {
             const KERNEL_MIN_BLOCKS: usize = #min_blocks;
             const KERNEL_SHARED: &[glue::SharedArray] = &[#(#arrays),*];
             #[allow(dead_code)]
-            const KERNEL_LAYOUT: u32 = glue::layout(KERNEL_BLOCK, &[#(#footprints),*]);
+            const KERNEL_LAYOUT: u32 = glue::layout(KERNEL_BLOCK, &[#(#params),*]);
         }
     }
 
