@@ -38,7 +38,7 @@ pub use crate::lookback::Plan;
 pub const BLOCK: usize = 256;
 /// The `u32`s of shared memory.
 pub const SHARED: usize = Turn::SHARED + BLOCK * PACKETS * 4;
-/// The packets for each thread.
+/// The packets for each thread. An odd count keeps the lanes' runs in different banks.
 const PACKETS: usize = 9;
 /// The blocks whose shared memory fits on a large multiprocessor.
 const RESIDENT: usize = 6;

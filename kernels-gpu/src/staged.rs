@@ -20,12 +20,6 @@ impl<'a, T: Pod, const PACKETS: usize> Staged<'a, T, PACKETS> {
     /// The running warp's share of `shared`.
     #[inline(always)]
     pub fn new(warp: Warp<'a>, shared: Shared<'a, u32>) -> Self {
-        const {
-            assert!(
-                PACKETS % 2 == 1,
-                "an odd count keeps lanes with runs of packets in different banks"
-            )
-        };
         Self {
             warp,
             packets: shared
@@ -39,6 +33,18 @@ impl<'a, T: Pod, const PACKETS: usize> Staged<'a, T, PACKETS> {
         self.packets
     }
 
+    /// The packets from the running lane's first on. Its others follow `WARP_SIZE` apart.
+    #[inline(always)]
+    pub fn column(self) -> Shared<'a, Packet<T>> {
+        self.column_of(self.packets)
+    }
+
+    /// One address then serves all of a lane's packets, which saves registers.
+    #[inline(always)]
+    fn column_of<'v, M: Readable>(self, rows: View<'v, Packet<T>, M>) -> View<'v, Packet<T>, M> {
+        rows.slice(self.warp.lane(), (PACKETS - 1) * WARP_SIZE + 1)
+    }
+
     #[inline(always)]
     pub fn elements(self) -> Shared<'a, T> {
         self.packets.cast()
@@ -50,8 +56,8 @@ impl<'a, T: Pod, const PACKETS: usize> Staged<'a, T, PACKETS> {
         let lane = self.warp.lane();
         if let Some(source) = rest.whole_packets(Self::LEN) {
             let mut packets = [Packet::zeroed(); PACKETS];
-            unroll!(p in 0..PACKETS => { packets[p] = source.get(p * WARP_SIZE + lane) });
-            unroll!(p in 0..PACKETS => { self.packets.set(p * WARP_SIZE + lane, packets[p]) });
+            unroll!(p in 0..PACKETS => { packets[p] = self.column_of(source).get(p * WARP_SIZE) });
+            unroll!(p in 0..PACKETS => { self.column().set(p * WARP_SIZE, packets[p]) });
         } else {
             for row in (0..Packet::<T>::LEN).map(|row| row * PACKETS * WARP_SIZE) {
                 let (source, mut values) = (rest.skip(row + lane), [fill; PACKETS]);
@@ -67,8 +73,8 @@ impl<'a, T: Pod, const PACKETS: usize> Staged<'a, T, PACKETS> {
     pub fn store(self, rest: Out<T>) {
         self.warp.sync();
         if let Some(target) = rest.whole_packets(Self::LEN) {
-            let lane = self.warp.lane();
-            unroll!(p in 0..PACKETS => { target.set(p * WARP_SIZE + lane, self.packets.get(p * WARP_SIZE + lane)) });
+            let (source, target) = (self.column(), self.column_of(target));
+            unroll!(p in 0..PACKETS => { target.set(p * WARP_SIZE, source.get(p * WARP_SIZE)) });
         } else {
             self.store_elements(rest.slice(0, rest.len().min(Self::LEN)), 0);
         }

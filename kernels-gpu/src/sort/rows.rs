@@ -49,12 +49,22 @@ impl<K, V, S: Size> Rows<K, V, S> {
     /// All of them.
     #[inline(always)]
     pub fn all(thread: &Thread) -> Self {
-        Self::covering(thread, tiling::<K, V, S>().keys())
+        Self::new(thread, tiling::<K, V, S>().keys())
     }
 
     /// Enough for `len` elements.
     #[inline(always)]
     pub fn covering(thread: &Thread, len: usize) -> Self {
+        // This changes nothing, but lets rust-cuda drop the bounds check in `load`. With that in a
+        // loop, ptxas allows for divergent warps and runs out of predicates on sm_90.
+        let most = tiling::<K, V, S>().keys() - (Self::MOST - 1) * WARP_SIZE - 1;
+        let mut rows = Self::new(thread, len);
+        rows.first = rows.first.min(most);
+        rows
+    }
+
+    #[inline(always)]
+    fn new(thread: &Thread, len: usize) -> Self {
         let groups = len.div_ceil(thread.block_dim().x * GROUP);
         let (count, warp) = (Self::MOST.min(groups * GROUP), thread.warp());
         Self {

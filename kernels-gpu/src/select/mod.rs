@@ -27,21 +27,18 @@
 //! let _: select::SelectKernel<u32, u32> = multiples::kernel();
 //! ```
 
-use crate::__private::closure as inlined;
+mod part;
+
 use crate::lookback::Turn;
-use crate::staged::Staged;
-use crate::{
-    In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
-};
+use crate::{In, Kernel, Number, Out, Packet, Pod, Shared, Thread, Zeroable, kernel};
+use part::{Counts, Part, ROWS};
 
 pub use crate::lookback::Plan;
 
 /// The threads in a block.
 pub const BLOCK: usize = 256;
 /// The `u32`s of shared memory.
-pub const SHARED: usize = Turn::SHARED + BLOCK * PACKETS * 4;
-/// The packets for each thread.
-const PACKETS: usize = 9;
+pub const SHARED: usize = Turn::SHARED + BLOCK * ROWS * 4;
 /// The blocks whose shared memory fits on a large multiprocessor.
 const RESIDENT: usize = 6;
 
@@ -57,7 +54,7 @@ pub type SelectKernel<T, P> = Kernel<(
 
 /// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
 pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
-    Plan::new(len, BLOCK * PACKETS * Packet::<T>::LEN, BLOCK)
+    Plan::new(len, BLOCK * ROWS * Packet::<T>::LEN, BLOCK)
 }
 
 /// Which values to keep. Bounds are strict, and NaN passes none.
@@ -101,10 +98,17 @@ impl<T: Number> Keep<T> {
         }
     }
 
+    /// A pass for each bound that is set is quicker than asking for each element.
     #[inline(always)]
-    fn keeps(self, value: T) -> bool {
-        ((self.has_above == 0) | (value > self.above))
-            & ((self.has_below == 0) | (value < self.below))
+    fn mark(self, part: Part<T>) -> u32 {
+        let mut marks = u32::MAX;
+        if self.has_above != 0 {
+            marks &= part.mark(|_, value| value > self.above);
+        }
+        if self.has_below != 0 {
+            marks &= part.mark(|_, value| value < self.below);
+        }
+        marks
     }
 }
 
@@ -140,7 +144,7 @@ impl<'a> Job<'a> {
 
     /// Copies each `input[i]` for which `keep(i, input[i])` holds to the front of `output`, in
     /// order, and writes their number to `count[0]`. `T` is 4, 8 or 16 bytes wide.
-    /// `keep` is called more than once for an element.
+    /// `keep` may be called more than once for the last element.
     #[inline(always)]
     pub fn select<T: Pod>(
         self,
@@ -149,6 +153,23 @@ impl<'a> Job<'a> {
         count: Out<u64>,
         keep: impl Fn(usize, T) -> bool,
     ) {
+        self.select_marked(
+            input,
+            output,
+            count,
+            #[inline(always)]
+            |part| part.mark(keep),
+        );
+    }
+
+    #[inline(always)]
+    fn select_marked<T: Pod>(
+        self,
+        input: In<T>,
+        output: Out<T>,
+        count: Out<u64>,
+        mark: impl FnOnce(Part<T>) -> u32,
+    ) {
         const {
             assert!(
                 size_of::<T>() >= 4,
@@ -156,8 +177,7 @@ impl<'a> Job<'a> {
             )
         };
         let (thread, warp) = (self.thread, self.thread.warp());
-        let staged = Staged::<T, PACKETS>::new(warp, self.shared.skip(Turn::SHARED));
-        let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
+        let tile_len = BLOCK * ROWS * Packet::<T>::LEN;
         let turn = Turn::take(
             thread,
             self.plan,
@@ -165,68 +185,28 @@ impl<'a> Job<'a> {
             self.shared,
             (input, tile_len),
         );
-        let start = turn.tile * tile_len + warp.index() * Staged::<T, PACKETS>::LEN;
-        let rest = input.skip(start);
-        let Some(last) = input.len().checked_sub(1) else {
+        if input.is_empty() {
             if thread.global_index() == 0 {
                 count.set(0, 0);
             }
             return;
-        };
-        // Padding with the last element lets the predicate run with no branch.
-        staged.load(rest, input.get(last));
-
-        let len = rest.len().min(Staged::<T, PACKETS>::LEN) as u32;
-        let rows = len.div_ceil((WARP_SIZE * Packet::<T>::LEN) as u32) as usize;
-        let mut read_row = inlined(
-            #[inline(always)]
-            |row: usize| {
-                let slot = row * WARP_SIZE + warp.lane();
-                let (packet, first, mut keeps) = (
-                    staged.packets().get(slot),
-                    slot * Packet::<T>::LEN,
-                    [false; 4],
-                );
-                let present = len as i32 - first as i32;
-                unroll!(k in 0..Packet::<T>::LEN => {
-                    keeps[k] = (present > k as i32) & keep((start + first + k).min(last), packet.get(k));
-                });
-                (packet, keeps)
-            },
-        );
-        let mut own = 0u32;
-        for row in 0..rows {
-            let (_, keeps) = read_row(row);
-            unroll!(k in 0..Packet::<T>::LEN => { own += u32::from(keeps[k]) });
         }
-        let kept = warp.reduce(own, |a, b| a + b);
-
-        // Row by row, what is kept moves to the front, which is never past the row just read.
-        let before = turn.warp_prefix(u64::from(kept), 0, |a, b| a + b, #[inline(always)] || {
-            let (earlier_lanes, mut packed) = ((1u32 << warp.lane()) - 1, 0u32);
-            for row in 0..rows {
-                let ((packet, keeps), mut place) = (read_row(row), packed);
-                unroll!(k in 0..Packet::<T>::LEN => { place += (warp.ballot(keeps[k]) & earlier_lanes).count_ones() });
-                warp.sync();
-                // One check covers the packet, and the `min` only lets the compiler see that it holds.
-                let first = (place as usize).min(Staged::<T, PACKETS>::LEN - Packet::<T>::LEN);
-                let (target, mut written) = (staged.elements().slice(first, Packet::<T>::LEN), 0);
-                unroll!(k in 0..Packet::<T>::LEN => {
-                    if keeps[k] {
-                        target.set(written, packet.get(k));
-                    }
-                    written += usize::from(keeps[k]);
-                });
-                packed = warp.shuffle(place + written as u32, WARP_SIZE - 1);
-            }
-        });
+        let start = turn.tile * tile_len + warp.index() * Part::<T>::LEN;
+        let part = Part::load(warp, self.shared.skip(Turn::SHARED), input, start);
+        let marks = part.present() & mark(part);
+        let counts = Counts::new(warp, marks);
+        let kept = counts.total();
+        let before = turn.warp_prefix(
+            u64::from(kept),
+            0,
+            |a, b| a + b,
+            #[inline(always)]
+            || part.pack(marks, counts),
+        );
         if turn.is_last() && thread.thread_idx().x == BLOCK - 1 {
             count.set(0, before + u64::from(kept));
         }
-        staged.store_elements(
-            output.slice(before as usize, kept as usize),
-            before as u32 % 32,
-        );
+        part.store(output, before, kept);
     }
 }
 
@@ -242,8 +222,13 @@ pub fn select_within<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    Job::new(thread, plan, scratch, shared)
-        .select(input, output, count, |_, value| keep.keeps(value));
+    Job::new(thread, plan, scratch, shared).select_marked(
+        input,
+        output,
+        count,
+        #[inline(always)]
+        |part| keep.mark(part),
+    );
 }
 
 /// Keeps the elements whose flag is not 0. Other types go through the unsigned one of their width.
@@ -258,5 +243,6 @@ pub fn select_flagged<T: Pod>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
+    let flags = flags.slice(0, input.len());
     Job::new(thread, plan, scratch, shared).select(input, output, count, |i, _| flags.get(i) != 0);
 }
