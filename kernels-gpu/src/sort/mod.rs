@@ -129,7 +129,10 @@ pub fn sort_pass<K: Integer, V: Pod, S: Size>(
 }
 
 /// Sorts `keys` and `values` that fit one tile, in one block.
-#[kernel(K = [u32, u64], V = [u8, u32, u64], block = tiling::<K, V, Single>().threads)]
+#[kernel(
+    K = [u32, u64], V = [u8, u32, u64],
+    block = tiling::<K, V, Single>().threads, min_blocks = tiling::<K, V, Single>().min_blocks,
+)]
 pub fn sort_block<K: Integer, V: Pod>(
     thread: &Thread,
     keys: Out<K>,
