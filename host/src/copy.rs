@@ -63,7 +63,7 @@ impl Stream {
         self.after_uploads(target.region(), &[(0, source)], &mut || Ok(()))
     }
 
-    /// Queues a copy of each source to its offset in `bytes`, calls `more`, and waits.
+    /// Queues a copy of each source to its offset in `bytes`, calls `more`, and waits unless that has.
     pub(crate) fn after_uploads(
         &self,
         bytes: Region,
@@ -80,12 +80,16 @@ impl Stream {
                 }
             })
         });
+        let epoch = self.state.epoch();
         if let Err(error) = queued.and_then(|()| more()) {
             // Not `synchronize`, whose report of a failed kernel would be lost here.
             let _ = self.state.queue.wait();
             return Err(error);
         }
-        self.synchronize()
+        match self.state.epoch() == epoch {
+            true => self.synchronize(),
+            false => Ok(()),
+        }
     }
 
     pub(crate) fn read_directly(&self, source: Slice<u8>, target: &mut [u8]) -> Result<()> {

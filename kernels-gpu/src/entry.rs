@@ -5,6 +5,7 @@
 //! 16-byte [fault record](Fault), or 0 to have failed checks trap. One parameter follows for each
 //! of [`Entry::params`]: a value as it is, and anything else as a [`RawView`]. The launch needs
 //! [`Entry::shared_bytes`] of dynamic shared memory, and [`Entry::block`] threads where that is set.
+//! Over 48 KiB of shared memory must first be allowed, by the function's attribute for that.
 
 use crate::Dim3;
 use bytemuck::{Pod, Zeroable};

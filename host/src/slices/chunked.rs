@@ -77,6 +77,7 @@ fn reduction<T: Pod, A: Pod>(device: &Device, a: &[T], b: &[T], launch: Reduce<T
         unit: plan.chunk_unit(),
         inputs: [cast_slice(a), cast_slice(b)],
         summary: bytes_of_mut(&mut total),
+        reduces: true,
         scratch_bytes: 8 * words,
         ..Job::over(a)
     };

@@ -7,7 +7,7 @@ use std::ops::Range;
 /// Every operand starts on a multiple of this.
 pub const ALIGN: usize = 256;
 /// The bytes of one operand in a chunk, where memory allows.
-const CHUNK_BYTES: usize = 32 << 20;
+const CHUNK_BYTES: usize = 64 << 20;
 /// A unit may be one block's work, so a chunk should have several.
 const LEAST_UNITS: usize = 8;
 

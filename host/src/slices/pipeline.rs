@@ -6,7 +6,8 @@
 use super::layout::Layout;
 use super::staging::{CREW_BYTES, Copies};
 use super::workspace::Workspace;
-use crate::{Device, Error, Pod, Result, Slice, SliceMut, Stream};
+use crate::allocation::Allocation;
+use crate::{Buffer, Device, Error, Pod, Result, Slice, SliceMut, Stream};
 use std::mem;
 
 /// The unit of an operation that could be cut anywhere. Shorter chunks would be all overhead.
@@ -26,6 +27,8 @@ pub struct Job<'a> {
     /// Whether a launch fills only the front of its output, and counts those elements in the
     /// summary, a `u64`. The job joins those parts, and adds up the counts.
     pub packs: bool,
+    /// Whether the only result is a summary that is stored once, which a GPU can do across the link.
+    pub reduces: bool,
     /// The most scratch that the launches ask their stream for.
     pub scratch_bytes: usize,
 }
@@ -52,6 +55,7 @@ impl<'a> Job<'a> {
             output: &mut [],
             summary: &mut [],
             packs: false,
+            reduces: false,
             scratch_bytes: 0,
         }
     }
@@ -124,7 +128,13 @@ impl<'a> Job<'a> {
             uploads = [(0, up), (0, &[])];
         }
         stream.after_uploads(memory.region(), &uploads, &mut || {
-            launch(stream, layout.chunk((&mut memory).into(), 0, self.len)?)?;
+            let chunk = layout.chunk((&mut memory).into(), 0, self.len)?;
+            if self.reduces && pins_results && stream.device().is_gpu() {
+                reduce_into_pinned(stream, chunk, launch, down)?;
+                self.summary.copy_from_slice(down);
+                return Ok(());
+            }
+            launch(stream, chunk)?;
             let results = memory.as_slice().slice(results_at..layout.bytes())?;
             if pins_results {
                 stream.read_directly(results, down)?;
@@ -203,4 +213,20 @@ impl<'a> Job<'a> {
         }
         stream.read(memory.as_slice().slice(layout.summary())?, self.summary)
     }
+}
+
+/// Has the kernel store its summary in `pinned`, which saves a copy. A GPU sees pinned memory at
+/// the host's address.
+fn reduce_into_pinned(
+    stream: &Stream,
+    chunk: Chunk,
+    launch: Launch,
+    pinned: &mut [u8],
+) -> Result<()> {
+    // Dropping this waits for the kernel, so no path leaves it writing.
+    let memory = Allocation::borrowed(stream.device(), pinned.as_mut_ptr() as u64);
+    let mut memory = Buffer::new(memory, pinned.len());
+    let summary = memory.as_slice_mut();
+    launch(stream, Chunk { summary, ..chunk })?;
+    stream.synchronize()
 }

@@ -13,7 +13,7 @@ use std::thread;
 /// Below this many bytes, starting threads costs more than it gains.
 pub const CREW_BYTES: usize = 16 << 20;
 /// The bytes that a thread of the crew moves at a time. With less, they queue up in the driver.
-pub const PIECE_BYTES: usize = 2 << 20;
+pub const PIECE_BYTES: usize = 4 << 20;
 /// The most threads in a crew.
 const MOST_THREADS: usize = 15;
 

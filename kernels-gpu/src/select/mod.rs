@@ -36,11 +36,11 @@ use part::{Counts, Part, ROWS};
 pub use crate::lookback::Plan;
 
 /// The threads in a block.
-pub const BLOCK: usize = 256;
+pub const BLOCK: usize = 384;
 /// The `u32`s of shared memory.
 pub const SHARED: usize = Turn::SHARED + BLOCK * ROWS * 4;
 /// The blocks whose shared memory fits on a large multiprocessor.
-const RESIDENT: usize = 6;
+const RESIDENT: usize = 4;
 
 /// A kernel that selects `T`s by a predicate with the parameter `P`.
 pub type SelectKernel<T, P> = Kernel<(
