@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every shipped module assembles, with no local memory, and the tuned add moves 128 bits at once.
+# Every shipped module assembles, with no local memory unless allowed, and the tuned add moves 128 bits at once.
 source .ci/tools.sh
 
 need ptxas

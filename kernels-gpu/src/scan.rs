@@ -75,7 +75,7 @@ pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
     Plan::new(len, BLOCK * PACKETS * Packet::<T>::LEN, BLOCK)
 }
 
-/// The most roundings between an element and a result of [`prefix_sum`] over `len` elements.
+/// The most roundings between an element and a result of [`prefix_sum()`] over `len` elements.
 /// See [`reduce::depth`](crate::reduce::depth) for the bound that follows.
 pub fn depth<T: Pod>(len: usize) -> usize {
     let tiles = len.div_ceil(BLOCK * PACKETS * Packet::<T>::LEN).max(1);

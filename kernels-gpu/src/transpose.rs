@@ -7,21 +7,21 @@ use crate::{In, Out, Packet, Pod, Shape, Shared, Thread, Zeroable, kernel, unrol
 
 /// The threads in a block.
 const BLOCK: usize = 256;
-/// The threads of [`by_packets`] form a square with this side.
+/// The threads of [`by_packets()`] form a square with this side.
 const SIDE: usize = BLOCK.isqrt();
-/// The bytes in a tile of [`by_elements`].
+/// The bytes in a tile of [`by_elements()`].
 const TILE_BYTES: usize = 16 * 1024;
 /// The banks of shared memory.
 const BANKS: u32 = 32;
 
-/// The launch shape of [`by_packets`], or `None` if the matrix does not suit it.
+/// The launch shape of [`by_packets()`], or `None` if the matrix does not suit it.
 pub fn packets_shape<T: Pod>(rows: usize, cols: usize) -> Option<Shape> {
     let side = SIDE * Packet::<T>::LEN;
     let suits = |len: usize| len.is_multiple_of(Packet::<T>::LEN) && len >= side / 2;
     (suits(rows) && suits(cols)).then(|| one_block_a_tile(rows, cols, side, side))
 }
 
-/// The launch shape of [`by_elements`] for a matrix that is not empty, and its `height_bits`.
+/// The launch shape of [`by_elements()`] for a matrix that is not empty, and its `height_bits`.
 pub fn elements_shape<T: Pod>(rows: usize, cols: usize) -> (Shape, u32) {
     let bits = tile_len::<T>().ilog2();
     let covering = |len: usize| len.min(tile_len::<T>()).next_power_of_two().ilog2();

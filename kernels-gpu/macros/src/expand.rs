@@ -33,7 +33,8 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> Result<TokenStream
     let entries = instances.iter().map(|instance| kernel.ptx_entry(instance));
     let function = &kernel.function;
     Ok(quote! {
-        #[cfg_attr(target_arch = "nvptx64", inline(always))]
+        // A GPU build has entries only for the crates that it names.
+        #[cfg_attr(target_arch = "nvptx64", inline(always), allow(dead_code))]
         #[allow(clippy::too_many_arguments)]
         #function
         #handle

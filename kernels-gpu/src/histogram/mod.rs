@@ -81,7 +81,7 @@ impl Plan {
 ///
 /// A `tag` of 0 adds to `counts`. Any other replaces them, and must differ from the last such tag
 /// that `scratch` saw.
-#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK)]
+#[kernel(T = [f32, f64, i32, u32, i64, u64], block = BLOCK, min_blocks = RESIDENT)]
 pub fn histogram<T: Number>(
     thread: &Thread,
     input: In<T>,

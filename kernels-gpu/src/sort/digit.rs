@@ -8,7 +8,7 @@ pub const RADIX: usize = 256;
 /// An order of keys, as masks that turn a digit's place in that order into its bits.
 ///
 /// Integer keys are never changed. A float is sign and magnitude, so its lower bytes are
-/// [`fold`](Self::fold)ed while they are sorted.
+/// folded while they are sorted.
 #[derive(Clone, Copy)]
 pub struct KeyOrder {
     /// For every digit.

@@ -2,7 +2,7 @@
 
 use crate::{Out, Thread, kernel};
 
-/// The words that [`ids`] writes for each thread.
+/// The words that [`ids()`] writes for each thread.
 pub const ID_WORDS: usize = 7;
 
 /// Each thread writes its `blockIdx`, its `threadIdx` and its number in the whole launch.
