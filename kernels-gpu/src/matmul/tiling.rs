@@ -23,6 +23,7 @@ pub struct Tiling {
     #[cfg_attr(not(target_arch = "nvptx64"), allow(dead_code))]
     pub min_blocks: usize,
     /// A Hopper multiprocessor's nanoseconds for one tile and one element of `inner`.
+    #[cfg_attr(target_arch = "nvptx64", allow(dead_code))]
     pub cost: usize,
 }
 
