@@ -99,7 +99,7 @@ pub fn by_elements<T: Pod>(
     output: Out<T>,
     #[shared(tile_len::<T>() + tile_len::<T>() / BANKS as usize)] tile: Shared<T>,
 ) {
-    let width_bits = tile_len::<T>().ilog2() - height_bits;
+    let width_bits = const { tile_len::<T>().ilog2() } - height_bits;
     let (height, width) = (1u32 << height_bits, 1u32 << width_bits);
     let (down, across) = tile_position(thread, (rows + height as usize - 1) >> height_bits);
     let (top, left) = (down << height_bits, across << width_bits);

@@ -15,7 +15,7 @@ on_both!(
     a_wide_total_of_narrow_elements_works,
 );
 on_gpu!(
-    large_sums_are_exact_and_repeat,
+    sums_are_exact_and_repeat_large,
     reductions_reach_past_2_to_the_32
 );
 
@@ -200,7 +200,7 @@ fn scratch_stays_under_a_mebibyte() {
     }
 }
 
-fn large_sums_are_exact_and_repeat(stream: &Stream) -> Outcome {
+fn sums_are_exact_and_repeat_large(stream: &Stream) -> Outcome {
     let ones = stream.upload(&vec![1f32; 1 << 25])?;
     assert_eq!(
         scalar(stream, |total| ops::sum(stream, &ones, total))?,

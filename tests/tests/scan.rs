@@ -13,7 +13,7 @@ on_both!(
     bits_depend_on_neither_device_nor_alignment,
 );
 on_gpu!(
-    large_float_scans_stay_accurate,
+    float_scans_stay_accurate_large,
     scan_reaches_past_2_to_the_32
 );
 
@@ -137,7 +137,7 @@ fn bits_depend_on_neither_device_nor_alignment(stream: &Stream) -> Outcome {
     Ok(())
 }
 
-fn large_float_scans_stay_accurate(stream: &Stream) -> Outcome {
+fn float_scans_stay_accurate_large(stream: &Stream) -> Outcome {
     let data = random::<f32>(1 << 20, 4)
         .iter()
         .map(|x| x.abs())

@@ -168,7 +168,8 @@ pub fn wide_histogram<T: Number>(
             if bin == NO_BIN {
                 return;
             }
-            let slot = (bin.wrapping_mul(0x9e37_79b9) >> (32 - CACHED_BINS.ilog2())) as usize;
+            let slot =
+                (bin.wrapping_mul(0x9e37_79b9) >> const { 32 - CACHED_BINS.ilog2() }) as usize;
             let mut owner = owners.atomic_load(slot, Relaxed);
             if owner == 0 {
                 owner = owners.atomic_compare_swap(slot, 0, bin + 1, Relaxed);

@@ -15,7 +15,7 @@ pub fn tree_sum<const V: usize>(
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.set(t, input.get(i));
     thread.sync_threads();
-    for stride in (0..BLOCK.ilog2()).rev().map(|step| 1 << step) {
+    for stride in (0..const { BLOCK.ilog2() }).rev().map(|step| 1 << step) {
         if t < stride {
             tile.set(t, tile.get(t) + tile.get(t + stride));
         }
@@ -75,7 +75,7 @@ pub fn scan_in_place<const V: usize>(
 ) {
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.set(t, input.get(i));
-    for stride in (0..BLOCK.ilog2()).map(|step| 1 << step) {
+    for stride in (0..const { BLOCK.ilog2() }).map(|step| 1 << step) {
         thread.sync_threads();
         let earlier = if t >= stride { tile.get(t - stride) } else { 0 };
         if V == FIXED {
@@ -141,7 +141,7 @@ pub fn barrier_in_branch<const V: usize>(
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.set(t, input.get(i));
     thread.sync_threads();
-    for stride in (0..BLOCK.ilog2()).rev().map(|step| 1 << step) {
+    for stride in (0..const { BLOCK.ilog2() }).rev().map(|step| 1 << step) {
         if t < stride {
             tile.set(t, tile.get(t) + tile.get(t + stride));
             if V == FAULTY {

@@ -15,7 +15,7 @@ pub fn assumed_lockstep<const V: usize>(
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.set(t, input.get(i));
     thread.sync_threads();
-    for stride in (0..BLOCK.ilog2()).rev().map(|step| 1 << step) {
+    for stride in (0..const { BLOCK.ilog2() }).rev().map(|step| 1 << step) {
         if t < stride {
             tile.set(t, tile.get(t) + tile.get(t + stride));
         }
