@@ -5,11 +5,11 @@ use host::cli::report::plot::{BLUE, GREY, ORANGE};
 use host::cli::report::text::escape;
 
 const COLUMNS: usize = 4;
-const PANEL: (usize, usize) = (245, 136);
+const PANEL: (usize, usize) = (270, 136);
 const HEADER: usize = 64;
 const LINE: usize = 17;
 /// Where a bar of 1.0 is in its panel, and how far a doubling goes.
-const PAR: f64 = 130.0;
+const PAR: f64 = 152.0;
 const DOUBLING: f64 = 34.0;
 /// Bars stop at these ratios. Their numbers do not.
 const SHOWN: (f64, f64) = (0.5, 4.5);
