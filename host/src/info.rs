@@ -27,3 +27,7 @@ pub struct DeviceInfo {
     /// The largest grid in each dimension.
     pub max_grid: Dim3,
 }
+
+/// Turing, the `sm_75` that the PTX is built for.
+#[cfg(any(feature = "gpu", feature = "cli"))]
+pub(crate) const OLDEST_GPU: (u32, u32) = (7, 5);

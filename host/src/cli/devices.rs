@@ -2,6 +2,7 @@
 
 use super::Failure;
 use super::console::{self, field, json_dimensions};
+use crate::info::OLDEST_GPU;
 use crate::{Device, DeviceInfo};
 use serde_json::{Value, json};
 
@@ -40,7 +41,7 @@ fn version((major, minor): (u32, u32)) -> String {
 fn as_text(info: &DeviceInfo) -> String {
     let mut text = format!("{}\n", info.name);
     if let (Some(capability), Some(driver)) = (info.compute_capability, info.driver_version) {
-        let too_old = if capability < (7, 5) {
+        let too_old = if capability < OLDEST_GPU {
             " (too old: 7.5 is needed)"
         } else {
             ""

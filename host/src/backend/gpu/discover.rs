@@ -3,6 +3,7 @@
 use super::Gpu;
 use super::context::{Context, Restore};
 use super::failure::{Explain, last_failure};
+use crate::info::OLDEST_GPU;
 use crate::{DeviceInfo, Dim3, Error, Result};
 use cust::context::CurrentContext;
 use cust::device::{Device, DeviceAttribute as Attribute};
@@ -11,8 +12,6 @@ use cust::sys::{self, CUcontext, CUdevice_attribute};
 
 /// The oldest driver that loads PTX 7.0.
 const OLDEST_DRIVER: (u32, u32) = (11, 0);
-/// Turing, the `sm_75` that the PTX is built for.
-const OLDEST_GPU: (u32, u32) = (7, 5);
 
 pub fn list() -> Result<Vec<DeviceInfo>> {
     (0..start()?)
