@@ -5,6 +5,9 @@ use crate::error::same_len;
 use crate::{Buffer, Error, Pod, Result, Slice, SliceMut, Stream};
 use std::iter::once;
 
+/// Queues a copy to an offset in device memory, of bytes that stay as they are until it is done.
+pub type Upload<'u, 'a> = &'u (dyn Fn(usize, &'a [u8]) -> Result<()> + Sync);
+
 impl Stream {
     /// A new buffer that holds `data`. Waits for the stream.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
@@ -60,24 +63,23 @@ impl Stream {
     }
 
     pub(crate) fn write_directly(&self, source: &[u8], target: SliceMut<u8>) -> Result<()> {
-        self.after_uploads(target.region(), &[(0, source)], &mut || Ok(()))
+        self.after_uploads(target.region(), |upload| upload(0, source), &mut || Ok(()))
     }
 
-    /// Queues a copy of each source to its offset in `bytes`, calls `more`, and waits unless that has.
-    pub(crate) fn after_uploads(
+    /// Lets `uploads` queue copies into `bytes`, calls `more`, and waits unless that has.
+    pub(crate) fn after_uploads<'a>(
         &self,
         bytes: Region,
-        sources: &[(usize, &[u8])],
+        uploads: impl FnOnce(Upload<'_, 'a>) -> Result<()>,
         more: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
+        let Region { address, len, .. } = bytes;
         let queued = self.submit(once(bytes), |queue| {
-            sources.iter().try_for_each(|&(offset, source)| {
-                assert!(offset + source.len() <= bytes.len);
+            uploads(&|offset, source| {
+                assert!(offset + source.len() <= len);
                 // SAFETY: it fits, and the wait below ends the copy while `source` is borrowed.
-                // If `more` panics, its workspace waits as it is dropped.
-                unsafe {
-                    queue.upload(source.as_ptr(), bytes.address + offset as u64, source.len())
-                }
+                // If a slice call panics meanwhile, its workspace waits as it is dropped.
+                unsafe { queue.upload(source.as_ptr(), address + offset as u64, source.len()) }
             })
         });
         let epoch = self.state.epoch();

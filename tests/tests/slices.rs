@@ -17,6 +17,7 @@ const LONG: usize = 70_001;
 on_both!(
     each_call_gives_its_result,
     one_chunk_too_long_to_pin,
+    one_chunk_in_several_parts,
     empty_inputs,
     bad_input_is_named,
     chunks_give_the_same_bits,
@@ -128,6 +129,29 @@ fn one_chunk_too_long_to_pin(stream: &Stream) -> Outcome {
             .into_iter()
             .eq((0..len).map(|bin| u64::from(bin < 5)))
     );
+    Ok(())
+}
+
+fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
+    let len = 140_001;
+    let (a, b) = (random::<u64>(len, 1), random::<u64>(len, 2));
+    let sums: Vec<u64> = a.iter().zip(&b).map(|(a, b)| a.wrapping_add(*b)).collect();
+    let (device, _turn) = alone(stream, DEFAULT_BUDGET);
+    assert_same(&device.add(&a, &b)?, &sums, "staged");
+    assert!(device.pinned_bytes() >= 2 * size_of_val(&*a));
+
+    // This budget has room for the chunk on the device, but not in pinned memory.
+    device.set_memory_budget(4 << 20);
+    assert_same(&device.add(&b, &a)?, &sums, "not staged");
+    assert!(device.pinned_bytes() < len);
+
+    device.set_memory_budget(DEFAULT_BUDGET);
+    let mut pinned = device.pinned(len)?;
+    pinned.copy_from_slice(&a);
+    let doubles: Vec<u64> = a.iter().map(|a| a.wrapping_mul(2)).collect();
+    assert_same(&device.add(&pinned, &pinned)?, &doubles, "pinned already");
+    assert!(device.pinned_bytes() < size_of_val(&*a) + len);
+    assert_same(&device.add(&pinned, &b)?, &sums, "half pinned");
     Ok(())
 }
 

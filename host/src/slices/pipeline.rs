@@ -3,6 +3,7 @@
 //! While one chunk's kernel runs, the next chunk goes up and the one before comes down. The kernels
 //! run in order on one stream, so an operation can carry its state in the stream's scratch.
 
+use super::feed::feed;
 use super::layout::Layout;
 use super::staging::{CREW_BYTES, Copies};
 use super::workspace::Workspace;
@@ -12,7 +13,7 @@ use std::mem;
 
 /// The unit of an operation that could be cut anywhere. Shorter chunks would be all overhead.
 const UNIT: usize = 1 << 12;
-/// Up to this many bytes, one thread copies an operand faster through pinned memory than directly.
+/// Up to this many bytes, a result comes down faster through pinned memory than directly.
 const TINY_BYTES: usize = 256 << 10;
 
 /// The host memory of an operation on `len` elements. What it does not have is empty.
@@ -99,16 +100,14 @@ impl<'a> Job<'a> {
         Ok(layout)
     }
 
-    /// The way for small jobs: on the caller's thread, with no wait before the results.
+    /// The way for small jobs: in one piece, with no wait before the results.
     fn run_at_once(self, workspace: &mut Workspace, layout: Layout, launch: Launch) -> Result<()> {
         let (stream, mut memory) = (&workspace.stream, workspace.memory.as_slice_mut());
         let [_, second_at, results_at] = [0, 1, 2].map(|operand| layout.offset(0, operand));
         let may_pin = layout.bytes() <= workspace.staging.limit;
-        let pins = |operand: &[u8]| may_pin && operand.len() <= TINY_BYTES;
-        let (pins_inputs, pins_results) = (
-            pins(self.inputs[0]),
-            pins(self.output) && pins(self.summary),
-        );
+        let is_pinned = |input: &[u8]| input.is_empty() || stream.device().0.pinned.holds(input);
+        let pins_inputs = may_pin && !self.inputs.into_iter().all(is_pinned);
+        let pins_results = may_pin && self.output.len().max(self.summary.len()) <= TINY_BYTES;
         let up_len = if pins_inputs { results_at } else { 0 };
         let down_len = if pins_results {
             layout.bytes() - results_at
@@ -120,14 +119,9 @@ impl<'a> Job<'a> {
             .pinned(up_len + down_len)?
             .split_at_mut(up_len);
 
-        let mut uploads = [(0, self.inputs[0]), (second_at, self.inputs[1])];
-        if pins_inputs {
-            for (offset, input) in uploads {
-                up[offset..][..input.len()].copy_from_slice(input);
-            }
-            uploads = [(0, up), (0, &[])];
-        }
-        stream.after_uploads(memory.region(), &uploads, &mut || {
+        let inputs = [(0, self.inputs[0]), (second_at, self.inputs[1])];
+        let region = memory.region();
+        let mut finish = || {
             let chunk = layout.chunk((&mut memory).into(), 0, self.len)?;
             if self.reduces && pins_results && stream.device().is_gpu() {
                 reduce_into_pinned(stream, chunk, launch, down)?;
@@ -153,7 +147,8 @@ impl<'a> Job<'a> {
                 false => self.len,
             };
             fetch(0, &mut self.output[..len * layout.widths[2]])
-        })
+        };
+        stream.after_uploads(region, |upload| feed(&inputs, up, upload), &mut finish)
     }
 
     fn run_in_chunks(
