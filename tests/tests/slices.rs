@@ -138,7 +138,8 @@ fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
     let sums: Vec<u64> = a.iter().zip(&b).map(|(a, b)| a.wrapping_add(*b)).collect();
     let (device, _turn) = alone(stream, DEFAULT_BUDGET);
     assert_same(&device.add(&a, &b)?, &sums, "staged");
-    assert!(device.pinned_bytes() >= 2 * size_of_val(&*a));
+    let has_helpers = thread::available_parallelism().is_ok_and(|cores| cores.get() >= 4);
+    assert_eq!(device.pinned_bytes() >= 2 * size_of_val(&*a), has_helpers);
 
     // This budget has room for the chunk on the device, but not in pinned memory.
     device.set_memory_budget(4 << 20);
@@ -152,6 +153,16 @@ fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
     assert_same(&device.add(&pinned, &pinned)?, &doubles, "pinned already");
     assert!(device.pinned_bytes() < size_of_val(&*a) + len);
     assert_same(&device.add(&pinned, &b)?, &sums, "half pinned");
+
+    if device.is_gpu() {
+        // Both ends of the range in which helpers stage a chunk.
+        let values = random::<u32>((1 << 24) + 1, 3);
+        for len in [(1 << 19) - 1, 1 << 19, 5_000_001, 1 << 24, values.len()] {
+            let values = &values[..len];
+            let total = values.iter().copied().fold(0, u32::wrapping_add);
+            assert_eq!(device.sum(values)?, total, "{len}");
+        }
+    }
     Ok(())
 }
 

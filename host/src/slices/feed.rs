@@ -1,40 +1,71 @@
 //! Uploads the inputs of a one-chunk job through pinned memory, and waits for no copy.
 //!
-//! Such a job is over before a crew could start, so it borrows threads that sleep between calls.
+//! Such a job is nearly over before a crew could start, so its helpers sleep between calls.
 
 use crate::Result;
 use crate::copy::Upload;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::ops::RangeInclusive;
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::thread;
 
 /// The bytes that a thread stages at a time. The link moves them while it stages the next.
-const PART_BYTES: usize = 512 << 10;
-/// With the caller, enough threads to fill the link.
-const MOST_HELPERS: usize = 7;
+const PART_BYTES: usize = 1 << 20;
+/// Below these the driver's own copy is as fast. Above, a crew is, with less pinned memory.
+const HELPED_BYTES: RangeInclusive<usize> = 2 * PART_BYTES..=64 * PART_BYTES;
+/// One thread stages more slowly than the driver does, and a dozen fill the link.
+const HELPERS: RangeInclusive<usize> = 3..=11;
+
+/// The threads that help to stage so many bytes, where that pays. The process shares them.
+pub fn helpers(bytes: usize) -> Option<&'static ThreadPool> {
+    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+        let spare_cores = thread::available_parallelism().ok()?.get() - 1;
+        let count = spare_cores.min(*HELPERS.end());
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(count)
+            .thread_name(|index| format!("host-feed-{index}"));
+        HELPERS.contains(&count).then(|| builder.build().ok())?
+    });
+    wants_help(bytes).then(|| POOL.as_ref())?
+}
+
+fn wants_help(bytes: usize) -> bool {
+    // A rayon worker runs other tasks while it waits, which deadlocks if its own holds their lock.
+    HELPED_BYTES.contains(&bytes) && rayon_core::current_thread_index().is_none()
+}
 
 /// Lays each input out at its offset in `pinned`, and uploads all of that to the same offsets.
 /// If `pinned` is empty, uploads the inputs from where they are.
 pub fn feed<'a>(
     inputs: &[(usize, &'a [u8])],
     pinned: &'a mut [u8],
+    helpers: Option<&ThreadPool>,
     upload: Upload<'_, 'a>,
 ) -> Result<()> {
     if pinned.is_empty() {
         return (inputs.iter()).try_for_each(|&(offset, input)| upload(offset, input));
     }
-    let spare_parts = (pinned.len() / PART_BYTES).saturating_sub(1);
+    let whole_parts = pinned.len() / PART_BYTES;
     let parts = Mutex::new((0..).step_by(PART_BYTES).zip(pinned.chunks_mut(PART_BYTES)));
     let next = || parts.lock().ok()?.next();
     let failure = OnceLock::new();
-    share(spare_parts, &|| {
+    let work = || {
         while let Some((start, part)) = next() {
             fill(part, start, inputs);
             if let Err(error) = upload(start, part) {
                 failure.get_or_init(|| error);
             }
         }
-    });
+    };
+    match helpers {
+        None => work(),
+        Some(pool) => pool.in_place_scope(|scope| {
+            for _ in (1..whole_parts).take(pool.current_num_threads()) {
+                scope.spawn(|_| work());
+            }
+            work();
+        }),
+    }
     failure.into_inner().map_or(Ok(()), Err)
 }
 
@@ -49,34 +80,14 @@ fn fill(part: &mut [u8], start: usize, inputs: &[(usize, &[u8])]) {
     }
 }
 
-/// Calls `work` here, and at the same time on up to `helpers` other threads.
-fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
-    static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-        let spare_cores = thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-        let builder = ThreadPoolBuilder::new()
-            .num_threads(spare_cores.min(MOST_HELPERS))
-            .thread_name(|index| format!("host-feed-{index}"));
-        (spare_cores > 0).then(|| builder.build().ok())?
-    });
-    // A rayon worker runs other tasks while it waits, which deadlocks if its own holds their lock.
-    if helpers == 0 || rayon_core::current_thread_index().is_some() {
-        return work();
-    }
-    let Some(pool) = &*POOL else {
-        return work();
-    };
-    pool.in_place_scope(|scope| {
-        for _ in 0..helpers.min(pool.current_num_threads()) {
-            scope.spawn(|_| work());
-        }
-        work();
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::Error;
+
+    fn pool() -> ThreadPool {
+        ThreadPoolBuilder::new().num_threads(3).build().unwrap()
+    }
 
     #[test]
     fn each_byte_goes_up_once_at_its_offset() {
@@ -89,7 +100,8 @@ mod tests {
                 sent.lock().unwrap().push((offset, part.to_vec()));
                 Ok(())
             };
-            feed(&[(0, first), (len + 3, second)], &mut pinned, &upload).unwrap();
+            let inputs = [(0, first), (len + 3, second)];
+            feed(&inputs, &mut pinned, Some(&pool()), &upload).unwrap();
 
             let (mut sent, mut device) = (sent.into_inner().unwrap(), Vec::new());
             sent.sort();
@@ -109,19 +121,15 @@ mod tests {
                 true => Err(Error::invalid("no link")),
                 false => Ok(()),
             };
-            let error = feed(&[], &mut pinned, &upload).unwrap_err();
+            let error = feed(&[], &mut pinned, Some(&pool()), &upload).unwrap_err();
             assert!(error.to_string().contains("no link"), "{error}");
         }
     }
 
     #[test]
-    fn a_rayon_worker_works_alone() {
-        let users = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        let (caller, workers) = users.install(|| {
-            let workers = Mutex::new(Vec::new());
-            share(3, &|| workers.lock().unwrap().push(thread::current().id()));
-            (thread::current().id(), workers.into_inner().unwrap())
-        });
-        assert_eq!(workers, [caller]);
+    fn a_rayon_worker_takes_no_help() {
+        let bytes = *HELPED_BYTES.start();
+        assert!(wants_help(bytes));
+        assert!(!pool().install(|| wants_help(bytes)));
     }
 }

@@ -3,17 +3,18 @@
 //! While one chunk's kernel runs, the next chunk goes up and the one before comes down. The kernels
 //! run in order on one stream, so an operation can carry its state in the stream's scratch.
 
-use super::feed::feed;
+use super::feed::{self, feed};
 use super::layout::Layout;
 use super::staging::{CREW_BYTES, Copies};
 use super::workspace::Workspace;
 use crate::allocation::Allocation;
 use crate::{Buffer, Device, Error, Pod, Result, Slice, SliceMut, Stream};
+use rayon_core::ThreadPool;
 use std::mem;
 
 /// The unit of an operation that could be cut anywhere. Shorter chunks would be all overhead.
 const UNIT: usize = 1 << 12;
-/// Up to this many bytes, a result comes down faster through pinned memory than directly.
+/// Up to this many bytes, one thread copies an operand faster through pinned memory than directly.
 const TINY_BYTES: usize = 256 << 10;
 
 /// The host memory of an operation on `len` elements. What it does not have is empty.
@@ -66,8 +67,13 @@ impl<'a> Job<'a> {
         let len = self.len;
         device.with_workspace(|workspace| {
             let layout = self.make_room(device, workspace)?;
-            if layout.is_whole() && layout.bytes() < CREW_BYTES {
-                self.run_at_once(workspace, layout, launch)
+            let may_pin = layout.is_whole() && layout.bytes() <= workspace.staging.limit;
+            // A crew is better at a long download, into pages that are not there yet.
+            let helpers = (may_pin && self.output.len() < CREW_BYTES)
+                .then(|| feed::helpers(self.inputs[0].len() + self.inputs[1].len()))
+                .flatten();
+            if layout.is_whole() && (layout.bytes() < CREW_BYTES || helpers.is_some()) {
+                self.run_at_once(workspace, layout, helpers, launch)
             } else {
                 self.run_in_chunks(device, workspace, layout, launch)
             }
@@ -101,13 +107,21 @@ impl<'a> Job<'a> {
     }
 
     /// The way for small jobs: in one piece, with no wait before the results.
-    fn run_at_once(self, workspace: &mut Workspace, layout: Layout, launch: Launch) -> Result<()> {
+    fn run_at_once(
+        self,
+        workspace: &mut Workspace,
+        layout: Layout,
+        helpers: Option<&ThreadPool>,
+        launch: Launch,
+    ) -> Result<()> {
         let (stream, mut memory) = (&workspace.stream, workspace.memory.as_slice_mut());
         let [_, second_at, results_at] = [0, 1, 2].map(|operand| layout.offset(0, operand));
         let may_pin = layout.bytes() <= workspace.staging.limit;
         let is_pinned = |input: &[u8]| input.is_empty() || stream.device().0.pinned.holds(input);
-        let pins_inputs = may_pin && !self.inputs.into_iter().all(is_pinned);
-        let pins_results = may_pin && self.output.len().max(self.summary.len()) <= TINY_BYTES;
+        let is_tiny = |operand: &[u8]| may_pin && operand.len() <= TINY_BYTES;
+        let pins_inputs = (helpers.is_some() || is_tiny(self.inputs[0]))
+            && !self.inputs.into_iter().all(is_pinned);
+        let pins_results = is_tiny(self.output) && is_tiny(self.summary);
         let up_len = if pins_inputs { results_at } else { 0 };
         let down_len = if pins_results {
             layout.bytes() - results_at
@@ -148,7 +162,11 @@ impl<'a> Job<'a> {
             };
             fetch(0, &mut self.output[..len * layout.widths[2]])
         };
-        stream.after_uploads(region, |upload| feed(&inputs, up, upload), &mut finish)
+        stream.after_uploads(
+            region,
+            |upload| feed(&inputs, up, helpers, upload),
+            &mut finish,
+        )
     }
 
     fn run_in_chunks(

@@ -113,10 +113,11 @@ fn reserve<'a>(
     bytes: usize,
     limit: usize,
 ) -> Result<&'a mut [u8]> {
+    let doubled = pinned.as_ref().map_or(0, |kept| 2 * kept.len());
     let kept = pinned.take().filter(|kept| kept.len() >= bytes);
     let enough = match kept {
         Some(kept) => kept,
-        None => device.pinned(bytes.next_power_of_two().min(limit).max(bytes))?,
+        None => device.pinned(doubled.min(limit).max(bytes))?,
     };
     Ok(&mut pinned.insert(enough)[..bytes])
 }
