@@ -1,6 +1,7 @@
 //! Buffers, copies, streams and events.
 
 use host::{Device, Stream, ops};
+use std::ffi::c_void;
 use tests::*;
 
 on_both!(
@@ -12,7 +13,16 @@ on_both!(
     events_are_in_order,
     a_buffer_stays_on_its_device,
 );
-on_gpu!(a_foreign_context_stream_and_buffer_work);
+on_gpu!(
+    a_foreign_context_stream_and_buffer_work,
+    a_borrowed_context_stays_on_no_thread
+);
+
+unsafe extern "C" {
+    fn cuCtxCreate_v2(context: *mut *mut c_void, flags: u32, device: i32) -> i32;
+    fn cuCtxDestroy_v2(context: *mut c_void) -> i32;
+    fn cuCtxGetCurrent(context: *mut *mut c_void) -> i32;
+}
 
 fn copies_go_in_every_direction(stream: &Stream) -> Outcome {
     let device = stream.device();
@@ -129,9 +139,6 @@ fn a_buffer_stays_on_its_device(stream: &Stream) -> Outcome {
 }
 
 fn a_foreign_context_stream_and_buffer_work(stream: &Stream) -> Outcome {
-    unsafe extern "C" {
-        fn cuCtxGetCurrent(context: *mut *mut std::ffi::c_void) -> i32;
-    }
     let owned = stream.upload(&[1u32, 2, 3])?;
     let mut context = std::ptr::null_mut();
     // SAFETY: the upload made the primary context current. It, `stream` and `owned` outlive this
@@ -147,5 +154,30 @@ fn a_foreign_context_stream_and_buffer_work(stream: &Stream) -> Outcome {
         )?;
     }
     assert_eq!(stream.download(&owned)?, [2, 4, 6]);
+    Ok(())
+}
+
+fn a_borrowed_context_stays_on_no_thread(stream: &Stream) -> Outcome {
+    // Enough for other threads to help with the upload.
+    let ones = vec![1u32; 1 << 22];
+    let mut context = std::ptr::null_mut();
+    // SAFETY: the driver writes one handle, and the device is dropped before that is destroyed.
+    let device = unsafe {
+        assert_eq!(cuCtxCreate_v2(&raw mut context, 0, 0), 0);
+        Device::from_raw_context(context)?
+    };
+    let on_a_new_thread = || {
+        assert_eq!(device.sum(&ones)?, 1 << 22);
+        let mut current = std::ptr::null_mut();
+        // SAFETY: the driver writes one handle.
+        assert_eq!(unsafe { cuCtxGetCurrent(&raw mut current) }, 0);
+        assert!(current.is_null());
+        Outcome::Ok(())
+    };
+    std::thread::scope(|scope| scope.spawn(on_a_new_thread).join().unwrap())?;
+    drop(device);
+    // SAFETY: nothing that was made from it is left.
+    assert_eq!(unsafe { cuCtxDestroy_v2(context) }, 0);
+    assert_eq!(stream.device().sum(&ones)?, 1 << 22);
     Ok(())
 }

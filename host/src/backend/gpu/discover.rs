@@ -29,7 +29,7 @@ pub fn open(ordinal: usize) -> Result<Gpu> {
     let _theirs = Restore::current()?;
     let primary = cust::context::Context::new(device).or_explain("open the GPU")?;
     // SAFETY: this reference to the primary context is never released.
-    let context = unsafe { Context::new(std::mem::ManuallyDrop::new(primary).as_raw()) };
+    let context = unsafe { Context::lasting(std::mem::ManuallyDrop::new(primary).as_raw()) };
     Ok(Gpu::new(context, info))
 }
 
@@ -41,7 +41,7 @@ pub unsafe fn adopt(context: CUcontext) -> Result<Gpu> {
         return Err(Error::invalid("the context is null"));
     }
     // SAFETY: the caller's promise.
-    let context = unsafe { Context::new(context) };
+    let context = unsafe { Context::borrowed(context) };
     let _current = context.enter()?;
     let device = CurrentContext::get_device().or_explain("find the context's GPU")?;
     Ok(Gpu::new(context, recent_enough(describe(device)?)?))
