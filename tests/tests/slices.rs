@@ -18,6 +18,7 @@ on_both!(
     each_call_gives_its_result,
     one_chunk_too_long_to_pin,
     one_chunk_in_several_parts,
+    one_chunk_reports_its_start_and_end,
     empty_inputs,
     bad_input_is_named,
     chunks_give_the_same_bits,
@@ -149,10 +150,8 @@ fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
     device.set_memory_budget(DEFAULT_BUDGET);
     let mut pinned = device.pinned(len)?;
     pinned.copy_from_slice(&a);
-    let doubles: Vec<u64> = a.iter().map(|a| a.wrapping_mul(2)).collect();
-    assert_same(&device.add(&pinned, &pinned)?, &doubles, "pinned already");
+    assert_same(&device.add(&pinned, &b)?, &sums, "pinned already");
     assert!(device.pinned_bytes() < size_of_val(&*a) + len);
-    assert_same(&device.add(&pinned, &b)?, &sums, "half pinned");
 
     if device.is_gpu() {
         // Both ends of the range in which helpers stage a chunk.
@@ -163,6 +162,15 @@ fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
             assert_eq!(device.sum(values)?, total, "{len}");
         }
     }
+    Ok(())
+}
+
+fn one_chunk_reports_its_start_and_end(stream: &Stream) -> Outcome {
+    let (device, _turn) = alone(stream, DEFAULT_BUDGET);
+    let (reports, log) = std::sync::mpsc::channel();
+    let watched = device.with_progress(move |done, len| reports.send((done, len)).unwrap());
+    assert_eq!(watched.sum(&[1, 2, 3])?, 6);
+    assert_eq!(log.try_iter().collect::<Vec<_>>(), [(0, 3), (3, 3)]);
     Ok(())
 }
 

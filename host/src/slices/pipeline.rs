@@ -67,12 +67,9 @@ impl<'a> Job<'a> {
         let len = self.len;
         device.with_workspace(|workspace| {
             let layout = self.make_room(device, workspace)?;
-            let may_pin = layout.is_whole() && layout.bytes() <= workspace.staging.limit;
-            // A crew is better at a long download, into pages that are not there yet.
-            let helpers = (may_pin && self.output.len() < CREW_BYTES)
-                .then(|| feed::helpers(self.inputs[0].len() + self.inputs[1].len()))
-                .flatten();
+            let helpers = self.helpers(workspace, layout);
             if layout.is_whole() && (layout.bytes() < CREW_BYTES || helpers.is_some()) {
+                device.report_progress(0, len);
                 self.run_at_once(workspace, layout, helpers, launch)
             } else {
                 self.run_in_chunks(device, workspace, layout, launch)
@@ -106,6 +103,19 @@ impl<'a> Job<'a> {
         Ok(layout)
     }
 
+    /// The threads that would help to upload the whole job at once, if that is the fastest way.
+    fn helpers(&self, workspace: &Workspace, layout: Layout) -> Option<&'static ThreadPool> {
+        let fits = layout.is_whole() && layout.bytes() <= workspace.staging.limit;
+        // Only a crew shares out a long download, and the page faults of its new `Vec`.
+        let needs_crew = layout.bytes() >= CREW_BYTES && !self.output.is_empty();
+        if !fits || needs_crew {
+            return None;
+        }
+        let helpers = feed::helpers(self.inputs[0].len() + self.inputs[1].len())?;
+        let pinned = &workspace.stream.device().0.pinned;
+        (!self.inputs.iter().any(|input| pinned.holds(input))).then_some(helpers)
+    }
+
     /// The way for small jobs: in one piece, with no wait before the results.
     fn run_at_once(
         self,
@@ -117,10 +127,8 @@ impl<'a> Job<'a> {
         let (stream, mut memory) = (&workspace.stream, workspace.memory.as_slice_mut());
         let [_, second_at, results_at] = [0, 1, 2].map(|operand| layout.offset(0, operand));
         let may_pin = layout.bytes() <= workspace.staging.limit;
-        let is_pinned = |input: &[u8]| input.is_empty() || stream.device().0.pinned.holds(input);
         let is_tiny = |operand: &[u8]| may_pin && operand.len() <= TINY_BYTES;
-        let pins_inputs = (helpers.is_some() || is_tiny(self.inputs[0]))
-            && !self.inputs.into_iter().all(is_pinned);
+        let pins_inputs = helpers.is_some() || is_tiny(self.inputs[0]);
         let pins_results = is_tiny(self.output) && is_tiny(self.summary);
         let up_len = if pins_inputs { results_at } else { 0 };
         let down_len = if pins_results {
