@@ -160,6 +160,16 @@ fn one_chunk_in_several_parts(stream: &Stream) -> Outcome {
             let values = &values[..len];
             let total = values.iter().copied().fold(0, u32::wrapping_add);
             assert_eq!(device.sum(values)?, total, "{len}");
+            let triples: Vec<u32> = values.iter().map(|x| x.wrapping_mul(3)).collect();
+            assert_same(&device.scale(3, values)?, &triples, "scale");
+            for limit in [0, 1 << 31] {
+                let kept: Vec<u32> = values.iter().copied().filter(|&x| x < limit).collect();
+                assert_same(
+                    &device.select(values, Keep::all().below(limit))?,
+                    &kept,
+                    "select",
+                );
+            }
         }
     }
     Ok(())

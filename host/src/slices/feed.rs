@@ -1,22 +1,24 @@
-//! Uploads the inputs of a one-chunk job through pinned memory, and waits for no copy.
+//! Moves the operands of a one-chunk job through pinned memory, in parts.
 //!
 //! Such a job is nearly over before a crew could start, so its helpers sleep between calls.
 
-use crate::Result;
 use crate::copy::Upload;
+use crate::{Result, Slice, Stream};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::ops::RangeInclusive;
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::thread;
 
 /// The bytes that a thread stages at a time. The link moves them while it stages the next.
-const PART_BYTES: usize = 1 << 20;
+const UP_BYTES: usize = 1 << 20;
+/// The bytes that come down at a time. Fewer, so that the helpers start soon.
+const DOWN_BYTES: usize = 512 << 10;
 /// Below these the driver's own copy is as fast. Above, a crew is, with less pinned memory.
-const HELPED_BYTES: RangeInclusive<usize> = 2 * PART_BYTES..=64 * PART_BYTES;
+const HELPED_BYTES: RangeInclusive<usize> = 2 * UP_BYTES..=64 * UP_BYTES;
 /// One thread stages more slowly than the driver does, and a dozen fill the link.
 const HELPERS: RangeInclusive<usize> = 3..=11;
 
-/// The threads that help to stage so many bytes, where that pays. The process shares them.
+/// The threads that help with a job of so many input bytes, where that pays. The process shares them.
 pub fn helpers(bytes: usize) -> Option<&'static ThreadPool> {
     static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
         let spare_cores = thread::available_parallelism().ok()?.get() - 1;
@@ -45,8 +47,8 @@ pub fn feed<'a>(
     if pinned.is_empty() {
         return (inputs.iter()).try_for_each(|&(offset, input)| upload(offset, input));
     }
-    let whole_parts = pinned.len() / PART_BYTES;
-    let parts = Mutex::new((0..).step_by(PART_BYTES).zip(pinned.chunks_mut(PART_BYTES)));
+    let whole_parts = pinned.len() / UP_BYTES;
+    let parts = Mutex::new((0..).step_by(UP_BYTES).zip(pinned.chunks_mut(UP_BYTES)));
     let next = || parts.lock().ok()?.next();
     let failure = OnceLock::new();
     let work = || {
@@ -67,6 +69,32 @@ pub fn feed<'a>(
         }),
     }
     failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// Fills `target` from the front of `source`, by way of `pinned`, which is no shorter. The caller
+/// fetches the parts, and helpers copy them on.
+pub fn drain(
+    stream: &Stream,
+    source: Slice<u8>,
+    pinned: &mut [u8],
+    helpers: &ThreadPool,
+    target: &mut [u8],
+) -> Result<()> {
+    let len = target.len();
+    let parts = pinned[..len]
+        .chunks_mut(DOWN_BYTES)
+        .zip(target.chunks_mut(DOWN_BYTES));
+    helpers.in_place_scope(|scope| {
+        for (start, (staged, part)) in (0..).step_by(DOWN_BYTES).zip(parts) {
+            let end = start + part.len();
+            stream.read_directly(source.slice(start..end)?, staged)?;
+            match end == len {
+                true => part.copy_from_slice(staged),
+                false => scope.spawn(|_| part.copy_from_slice(staged)),
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Copies what the inputs have of the `part` that lies at `start`.
@@ -91,8 +119,8 @@ mod tests {
 
     #[test]
     fn each_byte_goes_up_once_at_its_offset() {
-        let data: Vec<u8> = (0..4 * PART_BYTES).map(|at| (at % 251 + 1) as u8).collect();
-        for len in [0, 1, PART_BYTES - 1, PART_BYTES, 3 * PART_BYTES + 5] {
+        let data: Vec<u8> = (0..4 * UP_BYTES).map(|at| (at % 251 + 1) as u8).collect();
+        for len in [0, 1, UP_BYTES - 1, UP_BYTES, 3 * UP_BYTES + 5] {
             let (first, second) = (&data[..len], &data[7..][..len / 2]);
             let expected = [first, &[0; 3], second].concat();
             let (mut pinned, sent) = (vec![0; expected.len()], Mutex::new(Vec::new()));
@@ -115,8 +143,8 @@ mod tests {
 
     #[test]
     fn a_failure_in_any_part_is_returned() {
-        let mut pinned = vec![0; 4 * PART_BYTES];
-        for bad in (0..pinned.len()).step_by(PART_BYTES) {
+        let mut pinned = vec![0; 4 * UP_BYTES];
+        for bad in (0..pinned.len()).step_by(UP_BYTES) {
             let upload = |offset, _: &[u8]| match offset == bad {
                 true => Err(Error::invalid("no link")),
                 false => Ok(()),
@@ -124,6 +152,25 @@ mod tests {
             let error = feed(&[], &mut pinned, Some(&pool()), &upload).unwrap_err();
             assert!(error.to_string().contains("no link"), "{error}");
         }
+    }
+
+    #[test]
+    fn the_front_of_a_source_comes_down() -> Result<()> {
+        let data: Vec<u8> = (0..4 * DOWN_BYTES).map(|at| (at % 251 + 1) as u8).collect();
+        let stream = crate::Device::emulator().stream()?;
+        let (source, mut pinned) = (stream.upload(&data)?, vec![0; data.len()]);
+        for len in [0, 1, DOWN_BYTES, 2 * DOWN_BYTES + 5, data.len()] {
+            let mut target = vec![0; len];
+            drain(
+                &stream,
+                source.as_slice(),
+                &mut pinned,
+                &pool(),
+                &mut target,
+            )?;
+            assert!(target == data[..len], "{len} bytes");
+        }
+        Ok(())
     }
 
     #[test]

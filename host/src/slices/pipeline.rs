@@ -3,7 +3,7 @@
 //! While one chunk's kernel runs, the next chunk goes up and the one before comes down. The kernels
 //! run in order on one stream, so an operation can carry its state in the stream's scratch.
 
-use super::feed::{self, feed};
+use super::feed::{self, drain, feed};
 use super::layout::Layout;
 use super::staging::{CREW_BYTES, Copies};
 use super::workspace::Workspace;
@@ -103,12 +103,9 @@ impl<'a> Job<'a> {
         Ok(layout)
     }
 
-    /// The threads that would help to upload the whole job at once, if that is the fastest way.
+    /// The threads that would help to move the whole job at once, if that is the fastest way.
     fn helpers(&self, workspace: &Workspace, layout: Layout) -> Option<&'static ThreadPool> {
-        let fits = layout.is_whole() && layout.bytes() <= workspace.staging.limit;
-        // Only a crew shares out a long download, and the page faults of its new `Vec`.
-        let needs_crew = layout.bytes() >= CREW_BYTES && !self.output.is_empty();
-        if !fits || needs_crew {
+        if !layout.is_whole() || layout.bytes() > workspace.staging.limit {
             return None;
         }
         let helpers = feed::helpers(self.inputs[0].len() + self.inputs[1].len())?;
@@ -131,7 +128,7 @@ impl<'a> Job<'a> {
         let pins_inputs = helpers.is_some() || is_tiny(self.inputs[0]);
         let pins_results = is_tiny(self.output) && is_tiny(self.summary);
         let up_len = if pins_inputs { results_at } else { 0 };
-        let down_len = if pins_results {
+        let down_len = if pins_results || helpers.is_some() {
             layout.bytes() - results_at
         } else {
             0
@@ -168,7 +165,11 @@ impl<'a> Job<'a> {
                 true => bytemuck::pod_read_unaligned::<u64>(self.summary) as usize,
                 false => self.len,
             };
-            fetch(0, &mut self.output[..len * layout.widths[2]])
+            let output = &mut self.output[..len * layout.widths[2]];
+            match helpers {
+                Some(helpers) if !pins_results => drain(stream, results, down, helpers, output),
+                _ => fetch(0, output),
+            }
         };
         stream.after_uploads(
             region,
