@@ -25,8 +25,6 @@ pub struct Load {
     device: Device,
     threads: usize,
     variants: Vec<Variant>,
-    /// Until then, other programs may need the device's memory.
-    alone_from: Instant,
     /// Odd while the device's memory is being held.
     squeezes: AtomicUsize,
     failed: AtomicBool,
@@ -36,7 +34,7 @@ pub struct Load {
 }
 
 impl Load {
-    pub fn new(device: &Device, threads: usize, alone_from: Instant) -> Result<Self> {
+    pub fn new(device: &Device, threads: usize) -> Result<Self> {
         let mut variants = Vec::new();
         for operation in OPERATIONS {
             let textbook = operation.textbook_source.map(|_| Form::TEXTBOOK);
@@ -49,7 +47,6 @@ impl Load {
             device: device.clone(),
             threads,
             variants,
-            alone_from,
             squeezes: AtomicUsize::new(0),
             failed: AtomicBool::new(false),
             verified: AtomicUsize::new(0),
@@ -80,9 +77,7 @@ impl Load {
             if index == self.threads {
                 while going() {
                     thread::sleep(BETWEEN_SQUEEZES);
-                    if Instant::now() >= self.alone_from {
-                        watch("filling the device's memory", || self.squeeze())?;
-                    }
+                    watch("filling the device's memory", || self.squeeze())?;
                 }
                 return Ok(());
             }

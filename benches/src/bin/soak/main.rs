@@ -15,18 +15,13 @@ use std::time::{Duration, Instant};
 
 /// Runs every operation from many threads and streams, with out-of-memory errors on the way.
 ///
-/// It fills GPU 0's memory now and then, so give it a GPU of its own, or use --share. Exits with 1 on a wrong
+/// It fills GPU 0's memory now and then, so give it a GPU of its own. Exits with 1 on a wrong
 /// result, an unexpected error, a leak or a hang.
 #[derive(Parser)]
 struct Options {
     /// How long to run, after loading the kernels
     #[arg(long, default_value_t = 600)]
     seconds: u32,
-
-    /// Let other programs use the GPU for the first so many seconds. Only then is its memory
-    /// filled, and the driver's count of it watched
-    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
-    share: u32,
 
     /// The threads that queue work
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u8).range(1..))]
@@ -58,8 +53,7 @@ fn run(options: &Options) -> Result<()> {
     };
     let (start, length) = (Instant::now(), Duration::from_secs(options.seconds.into()));
     let mut rng = fastrand::Rng::with_seed(options.seed);
-    let alone_from = start + Duration::from_secs(options.share.into());
-    let load = Load::new(&device, options.threads.into(), alone_from)?;
+    let load = Load::new(&device, options.threads.into())?;
 
     // Kernels, pools and caches take their memory once, so leaks count from after a first spell.
     let progress = || eprintln!("{:6.1} s  {load}", start.elapsed().as_secs_f64());
@@ -68,15 +62,8 @@ fn run(options: &Options) -> Result<()> {
     progress();
     load.run_for(length / 5, &mut rng)?;
     progress();
-    let mut before = Usage::measure(&device)?;
-    let rest = length - length / 5;
-    let shared = rest.min(alone_from.saturating_duration_since(Instant::now()));
-    if !shared.is_zero() {
-        load.run_for(shared, &mut rng)?;
-        progress();
-        before.recount_the_drivers(&device)?;
-    }
-    load.run_for(rest - shared, &mut rng)?;
+    let before = Usage::measure(&device)?;
+    load.run_for(length - length / 5, &mut rng)?;
     let after = Usage::measure(&device)?;
 
     let seconds = start.elapsed().as_secs_f64();

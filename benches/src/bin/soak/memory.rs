@@ -39,12 +39,6 @@ impl Usage {
         ]))
     }
 
-    /// Takes the driver's count anew, which includes the memory of other programs.
-    pub fn recount_the_drivers(&mut self, device: &Device) -> Result<()> {
-        self.0[1] = Self::measure(device)?.0[1];
-        Ok(())
-    }
-
     /// Prints each count's growth, and fails if one is a leak.
     pub fn report_growth_since(&self, before: &Self) -> Result<()> {
         let mut leaks = Vec::new();
