@@ -10,7 +10,12 @@ crates=(kernels-gpu kernels-gpu-builder host host-driver host-emulator)
 KERNELS_GPU_PTX=skip RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Zunstable-options --output-format=json' \
     cargo doc --no-deps --lib --target-dir "$builds/api" "${crates[@]/#/--package=}"
 for crate in "${crates[@]}"; do
-    "$builds/api/debug/list-public-api" "$builds/api/doc/${crate//-/_}.json" >"$scratch/api/$crate.txt"
+    name=${crate//-/_}
+    # Another crate's types come with the module that defines them, which may be private and move.
+    others=$(printf '%s\n' kernels_gpu host_emulator | grep -vx "$name" | paste -sd '|')
+    "$builds/api/debug/list-public-api" "$builds/api/doc/$name.json" |
+        sed -E "s/\b($others)(::[a-z_]+)+::([A-Z])/\1::\3/g; s/(::[a-z_]+)+::Sealed/::Sealed/g" \
+            >"$scratch/api/$crate.txt"
 done
 
 cargo build --workspace --bin host
