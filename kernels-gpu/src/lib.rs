@@ -26,50 +26,57 @@
 
 extern crate self as kernels_gpu;
 
-mod atomic;
-mod block;
-pub mod entry;
-mod float;
+// Each folder imports only from those above it. A type's module path is part of the descriptions of
+// the entries that take it, so the modules with such types are named at the root.
 mod hardware;
-mod lookback;
-mod mailbox;
-mod number;
-mod packet;
-mod shape;
-mod staged;
-mod thread;
-mod tile;
-mod unroll;
-pub mod view;
-mod warp;
 
+#[path = "types/packet.rs"]
+mod packet;
+mod types;
+
+mod simt;
+#[path = "simt/view.rs"]
+pub mod view;
+
+#[doc(hidden)]
+#[path = "abi/glue.rs"]
+pub mod __private;
+#[path = "abi/entry.rs"]
+pub mod entry;
+
+mod collective;
+#[path = "collective/lookback/mod.rs"]
+mod lookback;
+
+#[path = "algorithms/histogram/mod.rs"]
 pub mod histogram;
+#[path = "algorithms/map.rs"]
 pub mod map;
+#[path = "algorithms/matmul/mod.rs"]
 pub mod matmul;
+#[path = "algorithms/reduce/mod.rs"]
 pub mod reduce;
+#[path = "algorithms/scan.rs"]
 pub mod scan;
+#[path = "algorithms/select/mod.rs"]
 pub mod select;
 #[doc(hidden)]
+#[path = "algorithms/sort/mod.rs"]
 pub mod sort;
-pub mod textbook;
+#[path = "algorithms/transpose.rs"]
 pub mod transpose;
 
-#[doc(hidden)]
-#[path = "glue.rs"]
-pub mod __private;
+pub mod textbook;
 
-pub use block::Block;
 pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
 pub use entry::Kernel;
-pub use float::Float;
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use hardware::machine;
+pub use hardware::{Dim3, NumberType};
 pub use kernels_gpu_macros::kernel;
-pub use number::{Integer, Number, NumberType};
 pub use packet::Packet;
-pub use shape::{Dim3, Shape};
-pub use thread::Thread;
+pub use simt::{Block, Thread, WARP_SIZE, Warp};
+pub use types::{Float, Integer, Number, Shape};
 pub use view::{Constant, In, Out, Shared};
-pub use warp::{WARP_SIZE, Warp};

@@ -105,7 +105,7 @@ fn sort_bits<K: Integer, V: Pod>(
         stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order))
     } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
         sort_in_passes::<K, V, Small>(stream, keys, values, order)
-    } else if len as u64 <= sort::most_keys::<Large>() {
+    } else if len as u64 <= sort::max_keys::<Large>() {
         sort_in_passes::<K, V, Large>(stream, keys, values, order)
     } else {
         sort_in_passes::<K, V, Huge>(stream, keys, values, order)

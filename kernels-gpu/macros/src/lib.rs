@@ -16,6 +16,7 @@ use proc_macro::TokenStream;
 /// | Option | Meaning |
 /// |---|---|
 /// | `T = [f32, u32]` | The instances of a type parameter or a `usize` const parameter to compile. |
+/// | `T = Number` | The same for `f32`, `f64`, `i32`, `u32`, `i64` and `u64`. |
 /// | `block = 256` | The only block the kernel may be launched with, which makes it a constant. |
 /// | `min_blocks = 2` | Limit registers so that this many blocks fit on a multiprocessor. |
 ///

@@ -22,15 +22,9 @@ impl Parse for Options {
                 options.block.replace(input.parse()?).is_some()
             } else if key == "min_blocks" {
                 options.min_blocks.replace(input.parse()?).is_some()
-            } else if input.peek(syn::token::Bracket) {
-                let list;
-                syn::bracketed!(list in input);
-                let items = list.parse_terminated(GenericArgument::parse, Token![,])?;
+            } else if let Some(list) = list(input)? {
                 let repeated = options.lists.iter().any(|(name, _)| *name == key);
-                options.lists.push((
-                    key.clone(),
-                    items.iter().map(|item| quote!(#item)).collect(),
-                ));
+                options.lists.push((key.clone(), list));
                 repeated
             } else {
                 let message =
@@ -49,6 +43,23 @@ impl Parse for Options {
         }
         Ok(options)
     }
+}
+
+syn::custom_keyword!(Number);
+
+/// The arguments in brackets, or the six types for `Number`.
+fn list(input: ParseStream) -> Result<Option<Vec<TokenStream>>> {
+    if input.parse::<Option<Number>>()?.is_some() {
+        let types = quote!(f32 f64 i32 u32 i64 u64);
+        return Ok(Some(types.into_iter().map(TokenStream::from).collect()));
+    }
+    if !input.peek(syn::token::Bracket) {
+        return Ok(None);
+    }
+    let list;
+    syn::bracketed!(list in input);
+    let items = list.parse_terminated(GenericArgument::parse, Token![,])?;
+    Ok(Some(items.iter().map(|item| quote!(#item)).collect()))
 }
 
 /// One choice of generic arguments.

@@ -3,10 +3,9 @@
 //! The memory methods are `unsafe` only to match the GPU's. Here addresses are the emulator's own.
 
 use super::machine::{Access, Machine, Site, WarpOp};
-use super::{Shuffle, Space, Update};
-use crate::{Dim3, Number, Ordering};
+use super::{Dim3, NumberType, Shuffle, Space, Update};
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
-use core::{ffi::CStr, panic::Location};
+use core::{ffi::CStr, fmt::Display, panic::Location, sync::atomic::Ordering};
 
 /// Whether `as` from a float to an integer saturates, as the language says.
 pub const CASTS_SATURATE: bool = true;
@@ -69,57 +68,42 @@ impl Core<'_> {
     }
 
     #[track_caller]
-    pub(crate) unsafe fn atomic_load<T: Number>(
+    pub(crate) unsafe fn atomic_load(
         self,
         space: Space,
         address: u64,
+        ty: NumberType,
         order: Ordering,
-    ) -> T {
-        T::from_word(
-            self.machine
-                .atomic_load(self.access(space, address), size_of::<T>(), order),
-        )
+    ) -> u64 {
+        let access = self.access(space, address);
+        self.machine.atomic_load(access, ty.bytes(), order)
     }
 
     #[track_caller]
-    pub(crate) unsafe fn atomic_store<T: Number>(
+    pub(crate) unsafe fn atomic_store(
         self,
         space: Space,
         address: u64,
-        value: T,
+        (ty, word): (NumberType, u64),
         order: Ordering,
     ) {
         let access = self.access(space, address);
-        self.machine
-            .atomic_store(access, size_of::<T>(), order, value.to_word());
+        self.machine.atomic_store(access, ty.bytes(), order, word);
     }
 
     #[track_caller]
-    pub(crate) unsafe fn atomic_update<T: Number>(
+    pub(crate) unsafe fn atomic_update(
         self,
         space: Space,
         address: u64,
         update: Update,
-        value: T,
+        (ty, word): (NumberType, u64),
         order: Ordering,
-    ) -> T {
-        let apply = |old: u64| match update {
-            Update::Add => T::from_word(old).wrapping_add(value).to_word(),
-            Update::Min => T::from_word(old).lesser(value).to_word(),
-            Update::Max => T::from_word(old).greater(value).to_word(),
-            Update::Increment if old >= value.to_word() => 0,
-            Update::Increment => old + 1,
-            Update::And => old & value.to_word(),
-            Update::Or => old | value.to_word(),
-            Update::Xor => old ^ value.to_word(),
-            Update::CompareSwap { expected } if old != expected => old,
-            Update::Swap | Update::CompareSwap { .. } => value.to_word(),
-        };
+    ) -> u64 {
+        let apply = |old| updated(update, ty, old, word);
         let access = self.access(space, address);
-        T::from_word(
-            self.machine
-                .atomic_update(access, size_of::<T>(), order, &apply),
-        )
+        self.machine
+            .atomic_update(access, ty.bytes(), order, &apply)
     }
 
     #[track_caller]
@@ -172,8 +156,8 @@ impl Core<'_> {
     }
 
     #[inline]
-    pub(crate) fn byte_of<T: Number>(self, value: T, index: u32) -> usize {
-        value.to_word().to_le_bytes()[index as usize % size_of::<T>()].into()
+    pub(crate) fn byte_of<T>(self, word: u64, index: u32) -> usize {
+        word.to_le_bytes()[index as usize % size_of::<T>()].into()
     }
 
     #[track_caller]
@@ -188,7 +172,14 @@ impl Core<'_> {
             .out_of_bounds(self.access(space, start), index, len)
     }
 
-    pub(crate) fn print<T: Number>(self, label: &CStr, value: T) {
+    pub(crate) fn print(self, label: &CStr, ty: NumberType, word: u64) {
+        let value: &dyn Display = match ty {
+            NumberType::F32 => &f32::from_bits(word as u32),
+            NumberType::F64 => &f64::from_bits(word),
+            NumberType::I32 => &(word as i32),
+            NumberType::I64 => &(word as i64),
+            NumberType::U32 | NumberType::U64 => &word,
+        };
         let (block, thread) = (self.block_idx(), self.thread_idx());
         let label = label.to_str().unwrap_or("?");
         self.machine.print(format_args!(
@@ -234,6 +225,33 @@ impl Core<'_> {
             address,
             site: self.site(),
         }
+    }
+}
+
+/// What an atomic update leaves in place of `old`.
+#[inline]
+fn updated(update: Update, ty: NumberType, old: u64, operand: u64) -> u64 {
+    let value = |word: u64| match ty {
+        NumberType::I32 => i128::from(word as i32),
+        NumberType::I64 => i128::from(word as i64),
+        _ => i128::from(word),
+    };
+    let single = |word: u64| f32::from_bits(word as u32);
+    match update {
+        Update::Add => match ty {
+            NumberType::F32 => (single(old) + single(operand)).to_bits().into(),
+            NumberType::F64 => (f64::from_bits(old) + f64::from_bits(operand)).to_bits(),
+            _ => old.wrapping_add(operand) & (u64::MAX >> (64 - 8 * ty.bytes())),
+        },
+        Update::Min => core::cmp::min_by_key(old, operand, |&word| value(word)),
+        Update::Max => core::cmp::max_by_key(old, operand, |&word| value(word)),
+        Update::Increment if old >= operand => 0,
+        Update::Increment => old + 1,
+        Update::And => old & operand,
+        Update::Or => old | operand,
+        Update::Xor => old ^ operand,
+        Update::CompareSwap { expected } if old != expected => old,
+        Update::Swap | Update::CompareSwap { .. } => operand,
     }
 }
 

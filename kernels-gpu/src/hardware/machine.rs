@@ -1,8 +1,8 @@
 //! What an emulator provides to run a kernel. Not public API.
 
+use super::Dim3;
 pub use super::Space;
-use crate::{Dim3, Ordering};
-use core::{fmt, panic::Location};
+use core::{fmt, panic::Location, sync::atomic::Ordering};
 
 /// The source line of an operation.
 pub type Site = &'static Location<'static>;

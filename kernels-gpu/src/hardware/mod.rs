@@ -1,6 +1,14 @@
 //! The only code that differs between rustc, rust-cuda and the emulator.
 //!
 //! Each back end provides `Core`, the running thread's instruction set, with the same methods.
+//! A number crosses this layer as a word: its bits, extended with zeros.
+
+mod dim3;
+mod number_type;
+pub mod unroll;
+
+pub use dim3::Dim3;
+pub use number_type::NumberType;
 
 #[cfg(target_arch = "nvptx64")]
 mod gpu;

@@ -3,7 +3,7 @@
 use crate::{In, Number, Out, Thread, kernel};
 
 /// `c = a + b` with one thread for each element. The grid must cover `c`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn vec_add<T: Number>(thread: &Thread, a: In<T>, b: In<T>, c: Out<T>) {
     let i = thread.block_idx().x * thread.block_dim().x + thread.thread_idx().x;
     if i < c.len() {
@@ -12,7 +12,7 @@ pub fn vec_add<T: Number>(thread: &Thread, a: In<T>, b: In<T>, c: Out<T>) {
 }
 
 /// `c = a + b` on a grid of any size: each thread steps over the whole grid until it is done.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn vec_add_grid_stride<T: Number>(thread: &Thread, a: In<T>, b: In<T>, c: Out<T>) {
     let mut i = thread.global_index();
     while i < c.len() {

@@ -3,7 +3,7 @@
 use crate::{In, Number, Out, Thread, kernel};
 
 /// Each thread writes its products to an array.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn dot_products<T: Number>(thread: &Thread, a: In<T>, b: In<T>, products: Out<T>) {
     let mut i = thread.global_index();
     while i < products.len() {

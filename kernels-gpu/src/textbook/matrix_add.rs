@@ -4,7 +4,7 @@ use crate::{In, Number, Out, Thread, kernel};
 
 /// `c = a + b` for row-major matrices, on a 2-D grid of any size. `x` runs along a row, so that
 /// neighbouring threads touch neighbouring elements.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn matadd<T: Number>(thread: &Thread, a: In<T>, b: In<T>, rows: usize, cols: usize, c: Out<T>) {
     let (first, stride) = (thread.global_position(), thread.grid_stride());
     let mut row = first.y;

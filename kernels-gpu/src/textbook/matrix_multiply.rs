@@ -6,7 +6,7 @@ use crate::{In, Number, Out, Shared, Thread, kernel};
 ///
 /// A thread sums one element of `c`. Its block walks along `inner` and shares a tile of `a` and one
 /// of `b` at each step. Each tile needs as many elements as the block has threads.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn matmul<T: Number>(
     thread: &Thread,
     a: In<T>,

@@ -7,7 +7,7 @@ use crate::{In, Number, Out, Shared, Thread, kernel};
 /// A block reads a tile of its own shape along the rows of `input`, and writes it along the rows of
 /// `output`, so both are coalesced. `tile` needs `(block.x + 1) * block.y` elements: the spare
 /// column spreads each column over the banks of shared memory.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn transpose<T: Number>(
     thread: &Thread,
     input: In<T>,

@@ -6,19 +6,19 @@
 use crate::{In, Number, Out, Shared, Thread, kernel};
 
 /// The sum of each block's share of `input`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn tree_sum<T: Number>(thread: &Thread, input: In<T>, partials: Out<T>, tree: Shared<T>) {
     reduce(thread, input, partials, tree, T::ZERO, T::wrapping_add);
 }
 
 /// The minimum of each block's share of `input`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn tree_min<T: Number>(thread: &Thread, input: In<T>, partials: Out<T>, tree: Shared<T>) {
     reduce(thread, input, partials, tree, T::HIGHEST, T::lesser);
 }
 
 /// The maximum of each block's share of `input`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn tree_max<T: Number>(thread: &Thread, input: In<T>, partials: Out<T>, tree: Shared<T>) {
     reduce(thread, input, partials, tree, T::LOWEST, T::greater);
 }

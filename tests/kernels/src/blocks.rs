@@ -73,7 +73,7 @@ pub fn integer_atomics<T: Integer>(thread: &Thread, input: In<T>, totals: Out<T>
 }
 
 /// Counts the threads in shared memory, then in `total`.
-#[kernel(T = [f32, f64, i32, u32, i64, u64])]
+#[kernel(T = Number)]
 pub fn count_threads<T: Number>(thread: &Thread, total: Out<T>, #[shared(1)] count: Shared<T>) {
     let first = thread.block().rank() == 0;
     if first {

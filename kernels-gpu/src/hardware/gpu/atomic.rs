@@ -1,9 +1,8 @@
 //! Atomics, as inline PTX because LLVM drops the ordering of Rust's own.
 
 use super::Core;
-use crate::hardware::{Space, Update};
-use crate::{Number, NumberType, Ordering};
-use core::arch::asm;
+use crate::hardware::{NumberType, Space, Update};
+use core::{arch::asm, sync::atomic::Ordering};
 
 /// Runs `$head`, the ordering, the scope and space, then `$tail`.
 macro_rules! scoped {
@@ -81,21 +80,22 @@ fn fence_if_sequential(order: Ordering) {
     }
 }
 
-/// Each `address` must be that of an aligned, writable `T` in `space`.
+/// Each `address` must be that of an aligned, writable number of its type in `space`.
 impl Core<'_> {
     #[inline(always)]
-    pub(crate) unsafe fn atomic_load<T: Number>(
+    pub(crate) unsafe fn atomic_load(
         self,
         space: Space,
         address: u64,
+        ty: NumberType,
         order: Ordering,
-    ) -> T {
+    ) -> u64 {
         fence_if_sequential(order);
         let acquire = !matches!(order, Ordering::Relaxed | Ordering::Release);
         let (mut narrow, mut wide) = (0u32, 0u64);
         // SAFETY: the caller vouches for the address.
         unsafe {
-            match (size_of::<T>(), acquire) {
+            match (ty.bytes(), acquire) {
                 (4, false) => {
                     scoped!(space, address, "ld.relaxed", ".b32 {}, [{at}];", out(reg32) narrow)
                 }
@@ -110,23 +110,22 @@ impl Core<'_> {
                 }
             }
         }
-        T::from_word(wide | u64::from(narrow))
+        wide | u64::from(narrow)
     }
 
     #[inline(always)]
-    pub(crate) unsafe fn atomic_store<T: Number>(
+    pub(crate) unsafe fn atomic_store(
         self,
         space: Space,
         address: u64,
-        value: T,
+        (ty, word): (NumberType, u64),
         order: Ordering,
     ) {
         fence_if_sequential(order);
         let release = !matches!(order, Ordering::Relaxed | Ordering::Acquire);
-        let word = value.to_word();
         // SAFETY: the caller vouches for the address.
         unsafe {
-            match (size_of::<T>(), release) {
+            match (ty.bytes(), release) {
                 (4, false) => {
                     scoped!(space, address, "st.relaxed", ".b32 [{at}], {};", in(reg32) word as u32)
                 }
@@ -144,22 +143,22 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    pub(crate) unsafe fn atomic_update<T: Number>(
+    pub(crate) unsafe fn atomic_update(
         self,
         space: Space,
         address: u64,
         update: Update,
-        value: T,
+        (ty, word): (NumberType, u64),
         order: Ordering,
-    ) -> T {
+    ) -> u64 {
         fence_if_sequential(order);
         // SAFETY: the caller vouches for the address.
-        T::from_word(unsafe {
-            if const { size_of::<T>() == 4 } {
-                update_32(space, address, update, T::TYPE, value.to_word(), order)
+        unsafe {
+            if ty.bytes() == 4 {
+                update_32(space, address, update, ty, word, order)
             } else {
-                update_64(space, address, update, T::TYPE, value.to_word(), order)
+                update_64(space, address, update, ty, word, order)
             }
-        })
+        }
     }
 }

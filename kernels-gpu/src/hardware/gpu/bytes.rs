@@ -1,7 +1,6 @@
 //! Instructions on one byte of a word, which the compilers do not find by themselves.
 
 use super::Core;
-use crate::Number;
 use core::arch::asm;
 
 /// Keeps in `peers` the lanes that agree with this one on each pair of bits of `{value}`.
@@ -24,10 +23,10 @@ macro_rules! match_bits {
 }
 
 impl Core<'_> {
-    /// Byte `index % size_of::<T>()` of `value`, counted from the lowest.
+    /// Byte `index % size_of::<T>()` of a `T`'s `word`, counted from the lowest.
     #[inline(always)]
-    pub(crate) fn byte_of<T: Number>(self, value: T, index: u32) -> usize {
-        let (word, index) = (value.to_word(), index % size_of::<T>() as u32);
+    pub(crate) fn byte_of<T>(self, word: u64, index: u32) -> usize {
+        let index = index % size_of::<T>() as u32;
         let (low, high) = (word as u32, (word >> 32) as u32);
         let byte: u32;
         // SAFETY: arithmetic on registers. The selector's 4s copy the lowest byte of `high` into

@@ -13,8 +13,7 @@ mod compiler;
 
 pub use compiler::CASTS_SATURATE;
 
-use super::Space;
-use crate::Dim3;
+use super::{Dim3, Space};
 use core::{arch::asm, marker::PhantomData};
 
 // The non-aligned barrier, which threads may reach by different paths. Both compilers can copy a

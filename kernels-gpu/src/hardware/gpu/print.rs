@@ -1,7 +1,7 @@
 //! Printing through the driver's `vprintf`.
 
 use super::Core;
-use crate::{Number, NumberType};
+use crate::hardware::NumberType;
 use core::ffi::{CStr, c_char};
 
 unsafe extern "C" {
@@ -28,13 +28,16 @@ macro_rules! format {
 
 impl Core<'_> {
     #[inline(always)]
-    pub(crate) fn print<T: Number>(self, label: &CStr, value: T) {
-        let (format, value) = match T::TYPE {
-            NumberType::F32 => (format!("%.9g"), value.to_f64().to_bits()),
-            NumberType::F64 => (format!("%.17g"), value.to_word()),
-            NumberType::I32 => (format!("%d"), value.to_word()),
-            NumberType::I64 => (format!("%lld"), value.to_word()),
-            NumberType::U32 | NumberType::U64 => (format!("%llu"), value.to_word()),
+    pub(crate) fn print(self, label: &CStr, ty: NumberType, word: u64) {
+        let (format, value) = match ty {
+            NumberType::F32 => (
+                format!("%.9g"),
+                f64::from(f32::from_bits(word as u32)).to_bits(),
+            ),
+            NumberType::F64 => (format!("%.17g"), word),
+            NumberType::I32 => (format!("%d"), word),
+            NumberType::I64 => (format!("%lld"), word),
+            NumberType::U32 | NumberType::U64 => (format!("%llu"), word),
         };
         let (block, thread) = (self.block_idx(), self.thread_idx());
         let position = [

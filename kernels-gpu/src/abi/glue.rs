@@ -1,0 +1,171 @@
+//! What the code from `#[kernel]` and `unroll!` calls. Not public API.
+
+use crate::entry::{Entry, Kernel, Param, ParamKind, RawView};
+use crate::hardware::{Core, Space};
+use crate::view::{Readable, View};
+use crate::{Shared, Thread};
+use bytemuck::Pod;
+use core::marker::PhantomData;
+
+pub use crate::hardware::glue::*;
+pub use crate::hardware::unroll::{closure, is_below};
+
+/// The fields of an [`Entry`].
+pub struct EntryParts {
+    pub name: &'static str,
+    pub id: u32,
+    pub ptx: Result<&'static str, &'static str>,
+    pub params: &'static [Param],
+    pub block: usize,
+    pub shared_arrays: &'static [SharedArray],
+    pub shared_bytes: usize,
+    pub emulate: Emulate,
+}
+
+/// A `#[shared(LEN)]` parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedArray {
+    pub param: Param,
+    pub len: usize,
+}
+
+/// Where the array after `arrays` starts in shared memory.
+pub const fn shared_offset(arrays: &[SharedArray], count: usize) -> usize {
+    let (mut offset, mut index) = (0, 0);
+    while index < count {
+        let SharedArray { param, len } = arrays[index];
+        let bytes = len.saturating_mul(param.element_bytes);
+        assert!(bytes < 1 << 32, "no GPU has this much shared memory");
+        offset += bytes.next_multiple_of(16);
+        index += 1;
+    }
+    offset
+}
+
+/// A type that a kernel can take.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot take `{Self}`",
+    note = "parameters are `In<T>`, `Out<T>`, `Shared<T>`, `Constant<T>` or `Pod` values"
+)]
+pub trait FromRaw<'a>: Sized {
+    type Raw: Pod;
+    type Element;
+    const KIND: ParamKind;
+
+    /// # Safety
+    /// `raw` must follow the calling convention in [`crate::entry`].
+    unsafe fn from_raw(thread: &'a Thread, raw: Self::Raw) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod> FromRaw<'_> for T {
+    type Raw = T;
+    type Element = T;
+    const KIND: ParamKind = ParamKind::Value;
+
+    #[inline(always)]
+    unsafe fn from_raw(_: &Thread, raw: T) -> T {
+        raw
+    }
+}
+
+impl<'a, T: Pod, M: Readable> FromRaw<'a> for View<'a, T, M> {
+    type Raw = RawView;
+    type Element = T;
+    const KIND: ParamKind = match M::SPACE {
+        Space::ReadOnly => ParamKind::In,
+        Space::Global => ParamKind::Out,
+        Space::Shared => ParamKind::Shared,
+        Space::Constant => ParamKind::Constant,
+    };
+
+    #[inline(always)]
+    unsafe fn from_raw(thread: &'a Thread, raw: RawView) -> Self {
+        let address = thread.core.base(M::SPACE).wrapping_add(raw.start);
+        // SAFETY: the caller's promise.
+        unsafe { View::at(thread.core, address, raw.len as usize) }
+    }
+}
+
+/// Gives every parameter the same ABI on both compilers.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ByValue<T>(pub T);
+
+/// Turns a const generic argument into a type, to look up an entry by `TypeId`.
+pub struct Const<const N: usize>;
+
+pub const fn param<P: FromRaw<'static>>(name: &'static str) -> Param {
+    Param {
+        name,
+        kind: P::KIND,
+        element_bytes: size_of::<P::Element>(),
+        element_align: align_of::<P::Element>(),
+        element_type: core::any::type_name::<P::Element>,
+    }
+}
+
+/// A hash of what the host and the PTX must agree on, in 31 bits as an entry's id is: the block,
+/// and each parameter with its length if it is a fixed array.
+pub const fn layout(block: usize, params: &[(Param, usize)]) -> u32 {
+    const fn mix(hash: u64, word: usize) -> u64 {
+        (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+    let (mut hash, mut index) = (mix(0, block), 0);
+    while index < params.len() {
+        let (param, len) = params[index];
+        hash = mix(mix(hash, param.kind as usize), len);
+        hash = mix(mix(hash, param.element_bytes), param.element_align);
+        index += 1;
+    }
+    (hash >> 33) as u32
+}
+
+/// `ptx`, if it was compiled for the [`layout`] that the host has.
+pub const fn if_same_layout(
+    ptx: &'static str,
+    compiled: u32,
+    on_host: u32,
+) -> Result<&'static str, &'static str> {
+    if compiled == on_host {
+        return Ok(ptx);
+    }
+    Err(
+        "its block, shared arrays or parameter types differ between the host's build and the GPU's; \
+         they must not depend on the target, the profile or another crate's features",
+    )
+}
+
+/// # Safety
+/// `entry` must take exactly the parameters `P`, and its PTX must come from safe code.
+#[inline(always)]
+pub unsafe fn kernel<P>(name: &'static str, entry: Option<&'static Entry>) -> Kernel<P> {
+    Kernel {
+        name,
+        entry,
+        params: PhantomData,
+    }
+}
+
+/// # Safety
+/// `fixed_block` must be 0 or the launch's one-dimensional block size.
+#[inline(always)]
+pub unsafe fn thread(core: Core<'_>, fixed_block: usize) -> Thread<'_> {
+    Thread { core, fixed_block }
+}
+
+/// # Safety
+/// The launch's shared memory must hold `len` elements at `offset`, a multiple of 16.
+#[inline(always)]
+pub unsafe fn shared<'a, T: Pod>(thread: &'a Thread, offset: usize, len: usize) -> Shared<'a, T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        Shared::from_raw(
+            thread,
+            RawView {
+                start: offset as u64,
+                len: len as u64,
+            },
+        )
+    }
+}

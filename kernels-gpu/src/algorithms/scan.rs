@@ -1,0 +1,188 @@
+//! Prefix sums in one pass, with the same bits on every run.
+//!
+//! A thread totals its run of a tile, learns from the look-back what came before it, and then
+//! scans the run. Launch each kernel with its [`plan`]'s shape and scratch.
+//!
+//! For your own operator, write a kernel like this and hand it to `host::ops::scan_with`:
+//!
+//! ```
+//! use kernels_gpu::scan::{self, Job, Mode, Plan};
+//! use kernels_gpu::{In, Out, Shared, Thread, kernel};
+//!
+//! #[kernel(block = scan::BLOCK)]
+//! pub fn running_max(
+//!     thread: &Thread,
+//!     input: In<u32>,
+//!     output: Out<u32>,
+//!     mode: Mode,
+//!     carry: Out<u32>,
+//!     plan: Plan,
+//!     scratch: Out<u64>,
+//!     #[shared(scan::SHARED)] shared: Shared<u32>,
+//! ) {
+//!     Job::new(thread, plan, scratch, shared).scan(input, output, mode, carry, 0, u32::max);
+//! }
+//!
+//! let _: scan::ScanKernel<u32> = running_max::kernel();
+//! ```
+
+use crate::collective::staged::Staged;
+use crate::lookback::{Grid, LookBack};
+use crate::{
+    In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
+};
+
+pub use crate::lookback::Plan;
+
+/// The threads in a block.
+pub const BLOCK: usize = 256;
+/// The `u32`s of shared memory.
+pub const SHARED: usize = LookBack::SHARED + BLOCK * PACKETS * 4;
+/// The packets for each thread. An odd count keeps the lanes' runs in different banks.
+const PACKETS: usize = 9;
+/// The blocks whose shared memory fits on a large multiprocessor.
+const RESIDENT: usize = 6;
+
+/// A kernel that scans `T`s.
+pub type ScanKernel<T> = Kernel<(
+    In<'static, T>,
+    Out<'static, T>,
+    Mode,
+    Out<'static, T>,
+    Plan,
+    Out<'static, u64>,
+)>;
+
+/// Whether an element's own value counts towards its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Mode(u32);
+
+impl Mode {
+    /// `output[i]` combines `input[..=i]`.
+    pub const INCLUSIVE: Self = Self(0);
+    /// `output[i]` combines `input[..i]`.
+    pub const EXCLUSIVE: Self = Self(1);
+}
+
+// SAFETY: one word, of which any value is valid.
+unsafe impl Zeroable for Mode {}
+// SAFETY: as above.
+unsafe impl Pod for Mode {}
+
+/// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
+pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
+    Plan::new(len, BLOCK * PACKETS * Packet::<T>::LEN, BLOCK)
+}
+
+/// The most roundings between an element and a result of [`prefix_sum()`] over `len` elements.
+/// See [`reduce::depth`](crate::reduce::depth) for the bound that follows.
+pub fn depth<T: Pod>(len: usize) -> usize {
+    let tiles = len.div_ceil(BLOCK * PACKETS * Packet::<T>::LEN).max(1);
+    let (in_thread, in_warp, in_block) = (Packet::<T>::LEN * PACKETS, 5, 5);
+    let in_tree = 6 * (tiles.ilog(32) as usize + 1) + BLOCK / WARP_SIZE;
+    in_thread + in_warp + in_block + in_tree + 3
+}
+
+/// The arguments that every scan takes.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    grid: Grid<'a, BLOCK>,
+}
+
+impl<'a> Job<'a> {
+    /// Gathers the kernel's arguments.
+    #[inline(always)]
+    pub fn new(
+        thread: &'a Thread,
+        plan: Plan,
+        scratch: Out<'a, u64>,
+        shared: Shared<'a, u32>,
+    ) -> Self {
+        let grid = Grid::new(thread, plan, scratch, shared);
+        Self { grid }
+    }
+
+    /// Scans `input` into `output`, or `output` in place if `input` is empty.
+    ///
+    /// `op` must be associative, need not commute, and has `identity` as its neutral element.
+    /// `T` is 4, 8 or 16 bytes wide. `carry` is empty or has two elements: `carry[0]` goes before
+    /// the input, and `carry[1]` receives the total.
+    #[inline(always)]
+    pub fn scan<T: Pod>(
+        self,
+        input: In<T>,
+        output: Out<T>,
+        mode: Mode,
+        carry: Out<T>,
+        identity: T,
+        op: impl Fn(T, T) -> T,
+    ) {
+        let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
+        let staged = Staged::<T, PACKETS>::new(warp, self.grid.staging());
+        let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
+        let source = if input.is_empty() {
+            output.readable()
+        } else {
+            input.readable()
+        };
+        let look_back = self.grid.next_tile(source, tile_len);
+        let start = look_back.tile * tile_len + warp.index() * Staged::<T, PACKETS>::LEN;
+        staged.load(source.skip(start), identity);
+
+        let own = staged.packets().slice(warp.lane() * PACKETS, PACKETS);
+        let mut total = identity;
+        unroll!(p in 0..PACKETS => {
+            let packet = own.get(p);
+            unroll!(k in 0..Packet::<T>::LEN => { total = op(total, packet.get(k)) });
+        });
+        let through = warp.inclusive_scan(total, &op);
+        let earlier_lanes = warp.shuffle_up(through, 1);
+        let mut before =
+            look_back.warp_prefix(warp.shuffle(through, WARP_SIZE - 1), identity, &op, || ());
+        if warp.lane() > 0 {
+            before = op(before, earlier_lanes);
+        }
+        if !carry.is_empty() {
+            before = op(carry.get(0), before);
+            if look_back.is_last() && thread.thread_idx().x == BLOCK - 1 {
+                carry.set(1, op(before, total));
+            }
+        }
+
+        // Summing from zero and adding the prefix last keeps small floats from being swamped.
+        let mut running = identity;
+        unroll!(p in 0..PACKETS => {
+            let mut packet = own.get(p);
+            unroll!(k in 0..Packet::<T>::LEN => {
+                let through = op(running, packet.get(k));
+                packet.set(k, op(before, if mode == Mode::EXCLUSIVE { running } else { through }));
+                running = through;
+            });
+            own.set(p, packet);
+        });
+        staged.store(output.skip(start));
+    }
+}
+
+/// Running sums, with arguments as for [`Job::scan`]. Signed integers go through their unsigned type.
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = RESIDENT)]
+pub fn prefix_sum<T: Number>(
+    thread: &Thread,
+    input: In<T>,
+    output: Out<T>,
+    mode: Mode,
+    carry: Out<T>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    Job::new(thread, plan, scratch, shared).scan(
+        input,
+        output,
+        mode,
+        carry,
+        T::ZERO,
+        T::wrapping_add,
+    );
+}
