@@ -68,15 +68,20 @@ pub mod transpose;
 
 pub mod textbook;
 
-pub use bytemuck::{Pod, Zeroable};
+// Through a glob, so that our derives hide bytemuck's if another crate turns those on.
+mod traits {
+    pub use bytemuck::{Pod, Zeroable};
+}
 pub use core::sync::atomic::Ordering;
 pub use entry::Kernel;
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use hardware::machine;
 pub use hardware::{Dim3, NumberType};
-pub use kernels_gpu_macros::kernel;
+pub use kernels_gpu_macros::{Pod, Zeroable, kernel};
 pub use packet::Packet;
 pub use simt::{Block, Thread, WARP_SIZE, Warp};
+#[allow(unused_imports)]
+pub use traits::*;
 pub use types::{Float, Integer, Number, Shape};
 pub use view::{Constant, In, Out, Shared};

@@ -22,6 +22,7 @@
 mod fault;
 mod link;
 mod package;
+mod remainder;
 #[cfg(feature = "rust-cuda")]
 mod rust_cuda;
 mod rustc;
@@ -177,8 +178,11 @@ fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
             fs::remove_file(path)?;
         }
     }
-    for (name, module) in modules {
-        fs::write(directory.join(format!("{name}.ptx")), module)?;
+    for module in modules {
+        for warning in module.warnings {
+            println!("cargo::warning={warning}");
+        }
+        fs::write(directory.join(module.file_stem + ".ptx"), module.ptx)?;
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 //! Comments go, and names that depend on the rest of the crate or on the machine are renumbered,
 //! so a module changes only when its own code does.
 
-use crate::fault;
 use crate::syntax::{self, Item, code, is_name_part, words};
+use crate::{fault, remainder};
 use std::collections::HashMap;
 
 /// Arrays that the hardware layer names, and how a module declares them.
@@ -32,15 +32,29 @@ struct Marker {
     block: u32,
     min_blocks: u32,
     layout: u32,
+    place: u32,
 }
 
-/// Each entry's name and module.
-pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, String> {
+/// One entry's finished PTX.
+#[derive(Debug)]
+pub struct Module {
+    /// The entry's name, and a number from the second entry of that name on.
+    pub file_stem: String,
+    pub ptx: String,
+    pub warnings: Vec<String>,
+}
+
+/// A module for each entry.
+pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<Module>, String> {
     let module = syntax::parse(ptx);
     let mut modules = Vec::new();
     for entry in module.items.iter().filter(|item| item.is(".entry")) {
         let Some(marker) = marker(entry) else {
             continue;
+        };
+        let (name, file_stem) = match entry.name.rsplit_once("__namesake") {
+            Some((name, number)) => (name, format!("{name}.{number}")),
+            None => (entry.name, entry.name.to_owned()),
         };
         let helpers = reachable(entry, &module.items);
         let undefined = |item: &&&Item| {
@@ -48,8 +62,8 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, Strin
         };
         if let Some(missing) = helpers.iter().find(undefined) {
             return Err(format!(
-                "`{}` calls `{}`, which does not exist on a GPU",
-                entry.name, missing.name
+                "`{name}` calls `{}`, which does not exist on a GPU",
+                missing.name
             ));
         }
         let helpers_trap = helpers
@@ -64,11 +78,21 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, Strin
             ));
         }
         body.extend(finish_entry(entry, &marker, helpers_trap));
-        let body = renumber(&body.join("\n"), &helpers);
+        let body = renumber(&body.join("\n"), &helpers).replace(entry.name, name);
+        let functions = helpers.iter().copied().chain([entry]);
+        let warnings = functions
+            .filter(|item| remainder::correct(&item.lines).1)
+            .map(|item| {
+                format!(
+                    "float `%` in `{}`, which the kernel `{name}` runs, is not exact on a GPU with \
+                 {compiler}; call `libm::fmodf` or `libm::fmod` instead",
+                    item.name
+                )
+            });
 
         let mut lines = vec![
             format!("// compiler: {compiler}"),
-            format!("// entry: {} {}", marker.id, marker.layout),
+            format!("// entry: {} {} {}", marker.id, marker.layout, marker.place),
         ];
         lines.extend(module.header.iter().map(|line| line.to_string()));
         lines.extend(
@@ -78,7 +102,11 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<(String, String)>, Strin
                 .map(|(_, line)| line.to_string()),
         );
         lines.push(body + "\n");
-        modules.push((entry.name.to_owned(), lines.join("\n")));
+        modules.push(Module {
+            file_stem,
+            ptx: lines.join("\n"),
+            warnings: warnings.collect(),
+        });
     }
     Ok(modules)
 }
@@ -94,6 +122,7 @@ fn marker(entry: &Item) -> Option<Marker> {
         block: numbers.next()??,
         min_blocks: numbers.next()??,
         layout: numbers.next()??,
+        place: numbers.next()??,
     })
 }
 
@@ -121,11 +150,10 @@ fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
     found.into_iter().map(|index| &items[index]).collect()
 }
 
-/// Strips an item, and sends its traps to `handler`.
+/// Strips an item, corrects its remainders, and sends its traps to `handler`.
 fn finish_function(item: &Item, handler: &str) -> Vec<String> {
     let tidy = |line: &str| code(line).split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut lines: Vec<_> = item
-        .lines
+    let mut lines: Vec<_> = (remainder::correct(&item.lines).0)
         .iter()
         .map(|line| fault::redirect(line).unwrap_or_else(|| tidy(line)))
         .collect();
@@ -207,14 +235,14 @@ mod tests {
 }
 .visible .entry first(.param .u64 first_param_0)
 {
-  // kernels-gpu entry 11 256 2 77
+  // kernels-gpu entry 11 256 2 77 5
   mov.u32 %r1, kernels_gpu_shared;
 $L__BB7_1:
   trap; // out of bounds
 }
 .visible .entry second(.param .u64 second_param_0)
 {
-  // kernels-gpu entry 22 0 0 88
+  // kernels-gpu entry 22 0 0 88 7
   call helper_77c1, ();
 }
 ";
@@ -222,10 +250,10 @@ $L__BB7_1:
     #[test]
     fn a_module_holds_one_entry_and_only_what_it_needs() {
         let modules = modules(PTX, "rustc 1").unwrap();
-        let [(_, first), (_, second)] = &modules[..] else {
+        let [Module { ptx: first, .. }, Module { ptx: second, .. }] = &modules[..] else {
             panic!("{modules:?}")
         };
-        assert!(first.starts_with("// compiler: rustc 1\n// entry: 11 77\n.version 7.0\n"));
+        assert!(first.starts_with("// compiler: rustc 1\n// entry: 11 77 5\n.version 7.0\n"));
         assert!(first.contains(".reqntid 256, 1, 1\n.minnctapersm 2\n{"));
         assert!(first.contains(".extern .shared") && first.contains("$n0:\nbra $out_of_bounds;"));
         assert!(
@@ -235,6 +263,14 @@ $L__BB7_1:
         assert!(
             second.contains("bra $panic;") && second.contains(&fault::publish_record("second"))
         );
+    }
+
+    #[test]
+    fn an_inexact_remainder_is_named_with_its_kernel() {
+        let ptx = PTX.replace("mov.u64 %rd1, table_9f3a", "cvt.rzi.f32.f32 %r2, %r1");
+        let modules = modules(&ptx, "rustc 1").unwrap();
+        assert!(modules[0].warnings.is_empty());
+        assert!(modules[1].warnings[0].contains("`helper_77c1`, which the kernel `second` runs"));
     }
 
     #[test]

@@ -2,10 +2,14 @@
 
 use crate::package::{Package, watch};
 use crate::{Compiled, Failure};
+use std::ops::RangeInclusive;
 use std::process::Command;
 use std::{env, fs, path::Path, path::PathBuf};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
+
+/// The minor versions of Rust that the kernels are tested with. They use its unstable features.
+const TESTED: RangeInclusive<u32> = 95..=96;
 
 const FLAGS: &[&str] = &[
     "--cfg=kernels_gpu_builder",
@@ -96,14 +100,32 @@ pub fn compile(package: &Package) -> Result<Compiled, Failure> {
     let output = command.output()?;
     if !output.status.success() {
         return Err(Failure::Broken(format!(
-            "\n{}",
-            String::from_utf8_lossy(&output.stderr)
+            "\n{}{}",
+            String::from_utf8_lossy(&output.stderr),
+            untested(&version(&rustc)?).unwrap_or_default()
         )));
     }
     package.watch_sources(&build.join(TARGET).join("ptx"));
     Ok(Compiled {
         compiler: version(&rustc)?,
         ptx: fs::read_to_string(ptx)?,
+    })
+}
+
+/// What to add to a failure of this `version`, if the compiler itself may be the cause.
+fn untested(version: &str) -> Option<String> {
+    let minor = version
+        .split('.')
+        .nth(1)
+        .and_then(|minor| minor.parse().ok());
+    let is_tested = minor.is_some_and(|minor| TESTED.contains(&minor)) && !version.contains('-');
+    (!is_tested).then(|| {
+        format!(
+            "note: {version} has not been tested for the GPU. If the error is not in your code, \
+             install Rust 1.{0} with `rust-src`, and set KERNELS_GPU_TOOLCHAIN to the output of \
+             `rustc +1.{0} --print=sysroot`",
+            TESTED.end()
+        )
     })
 }
 
@@ -149,4 +171,17 @@ fn belongs_to_the_outer_build(variable: &str) -> bool {
         "RUSTFLAGS",
     ];
     prefixes.iter().any(|prefix| variable.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::untested;
+
+    #[test]
+    fn a_failure_on_an_untested_compiler_names_the_way_to_another() {
+        assert_eq!(untested("rustc 1.95.0"), None);
+        for version in ["rustc 1.100.0", "rustc 1.96.0-nightly", ""] {
+            assert!(untested(version).unwrap().contains("KERNELS_GPU_TOOLCHAIN"));
+        }
+    }
 }

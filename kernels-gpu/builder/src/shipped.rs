@@ -27,7 +27,21 @@ pub fn is_current(shipped: &Path, fingerprint: &[String]) -> bool {
         fingerprint
             .iter()
             .all(|line| record.lines().any(|known| known == line))
-    })
+    }) && !has_inexact_remainder(shipped)
+}
+
+/// Whether a module has a float `%` from a builder that left it as LLVM compiles it. Such a builder
+/// wrote only an id and a layout in the header.
+fn has_inexact_remainder(shipped: &Path) -> bool {
+    let is_old = |ptx: &str| {
+        ptx.lines()
+            .nth(1)
+            .is_some_and(|line| line.split(' ').count() == 4)
+    };
+    let files = fs::read_dir(shipped).into_iter().flatten().flatten();
+    files
+        .filter_map(|file| fs::read_to_string(file.path()).ok())
+        .any(|ptx| is_old(&ptx) && ptx.contains("cvt.rzi.f"))
 }
 
 pub fn record(shipped: &Path, fingerprint: &[String]) -> io::Result<()> {
@@ -73,6 +87,14 @@ mod tests {
         record(&root, &with_source("a + b\n")?)?;
         assert!(is_current(&root, &with_source("a + b\r\n")?));
         assert!(!is_current(&root, &with_source("a - b\n")?));
+        let sources = with_source("a + b\n")?;
+        for (header, current) in [("// entry: 1 2", false), ("// entry: 1 2 3", true)] {
+            fs::write(
+                root.join("rem.ptx"),
+                format!("\n{header}\ncvt.rzi.f32.f32 %r2, %r1;"),
+            )?;
+            assert_eq!(is_current(&root, &sources), current);
+        }
         fs::remove_dir_all(root)
     }
 }

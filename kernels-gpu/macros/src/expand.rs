@@ -1,9 +1,12 @@
 //! Writes a kernel's PTX entries, emulator entries and typed handle.
+//!
+//! Only local variables are hygienic in a macro's output. So wherever the user's tokens stand, the
+//! output defines no name of its own and uses only absolute paths.
 
 use crate::identity;
 use crate::options::{Instance, Options, as_type, generic_names};
 use crate::signature::{self, Param};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{ItemFn, Result, ext::IdentExt};
 
@@ -17,6 +20,7 @@ struct Kernel {
 
 pub fn kernel(options: TokenStream, function: TokenStream) -> Result<TokenStream> {
     let mut function: ItemFn = syn::parse2(function)?;
+    signature::check_attributes(&function.attrs)?;
     let source = quote!(#options)
         .into_iter()
         .chain(function.sig.to_token_stream());
@@ -29,8 +33,8 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> Result<TokenStream
         source,
     };
     let instances = kernel.options.instances(&kernel.function.sig.generics)?;
-    let handle = kernel.handle(&instances);
-    let entries = instances.iter().map(|instance| kernel.ptx_entry(instance));
+    let handle = kernel.handle(instances.len());
+    let entries = (instances.iter().enumerate()).map(|(index, each)| kernel.instance(index, each));
     let function = &kernel.function;
     Ok(quote! {
         // A GPU build has entries only for the crates that it names.
@@ -49,30 +53,14 @@ impl Kernel {
             .filter(|param| param.shared_len.is_none())
     }
 
-    fn entry_name(&self, instance: &Instance) -> String {
-        format!("{}{}", self.function.sig.ident.unraw(), instance.suffix)
-    }
-
     /// The type that shares the function's name, with its `kernel()`.
-    fn handle(&self, instances: &[Instance]) -> TokenStream {
+    fn handle(&self, instances: usize) -> TokenStream {
         let (visibility, signature) = (&self.function.vis, &self.function.sig);
         let name = &signature.ident;
         let text = name.unraw().to_string();
         let (generics, _, bounds) = signature.generics.split_for_impl();
         let types = self.passed().map(|param| &param.ty);
-        let key = signature
-            .generics
-            .params
-            .iter()
-            .zip(&self.generics)
-            .map(|(param, name)| as_type(param, name));
-        let keys = instances
-            .iter()
-            .map(|Instance { key, .. }| quote!((#(#key,)*)));
-        let statics: Vec<_> = (0..instances.len())
-            .map(|index| format_ident!("KERNEL_ENTRY_{index}"))
-            .collect();
-        let descriptions = instances.iter().map(|instance| self.description(instance));
+        let (key, indices) = (self.key(), 0..instances);
         let doc = format!("Launches [`{text}()`] through [`{text}::kernel`].");
         quote! {
             #[doc = #doc]
@@ -80,168 +68,190 @@ impl Kernel {
             #visibility enum #name {}
 
             #[cfg(not(target_arch = "nvptx64"))]
-            const _: () = {
-                use ::kernels_gpu::__private as glue;
-                #(static #statics: ::kernels_gpu::entry::Entry = #descriptions;)*
+            impl #name {
+                /// The typed handle to launch.
+                #[inline]
+                #[allow(clippy::type_complexity, dead_code)]
+                #visibility fn kernel #generics () -> ::kernels_gpu::Kernel<(#(#types,)*)> #bounds {
+                    let __entry = ::core::option::Option::None
+                        #(.or(<Self as ::kernels_gpu::__private::Instance<#indices>>::entry(#key)))*;
+                    // SAFETY: the entry was made from this signature with these arguments.
+                    unsafe { ::kernels_gpu::__private::kernel(#text, __entry) }
+                }
+            }
+        }
+    }
 
-                impl #name {
-                    /// The typed handle to launch.
+    /// An expression that tells one choice of generic arguments from the others.
+    fn key(&self) -> TokenStream {
+        let params = self.function.sig.generics.params.iter();
+        let types = (params.zip(&self.generics)).map(|(param, name)| as_type(param, name));
+        quote!(::core::any::TypeId::of::<(#(#types,)*)>())
+    }
+
+    /// One choice of generic arguments: its constants, its emulator entry and its PTX entry.
+    fn instance(&self, index: usize, instance: &Instance) -> TokenStream {
+        let glue = quote!(::kernels_gpu::__private);
+        let (function, generics) = (&self.function.sig.ident, &self.generics);
+        let this = quote!(<#function as #glue::Instance<#index>>);
+        let name = format!("{}{}", function.unraw(), instance.suffix);
+        let id = identity::entry_id(&name, self.source.clone());
+        let (modules, reason) = identity::modules(&name, id);
+        let (bindings, key, constants) = (&instance.bindings, self.key(), self.constants(&this));
+        let types = self.params.iter().map(|param| &param.ty);
+        let emulate = self.call(
+            &this,
+            quote!(#glue::core(__machine)),
+            |index| quote!(#glue::argument(__machine, #index)),
+        );
+        let entry = identity::wants_entries().then(|| self.ptx_entry(&this, &name, id));
+        quote! {
+            const _: () = {
+                #bindings
+                // Whatever other attributes made of the function, it is safe and has these types.
+                #[allow(clippy::type_complexity)]
+                const _: fn(&'static ::kernels_gpu::Thread<'static>, #(#types),*) =
+                    #function::<#(#generics),*>;
+                const _: ::core::primitive::u32 = #this::LAYOUT;
+
+                impl #glue::Instance<#index> for #function {
+                    #constants
+
+                    #[cfg(not(target_arch = "nvptx64"))]
+                    unsafe fn emulate(__machine: &dyn ::kernels_gpu::machine::Machine) {
+                        #emulate
+                    }
+
+                    #[cfg(not(target_arch = "nvptx64"))]
                     #[inline]
-                    #[allow(clippy::type_complexity, dead_code)]
-                    #visibility fn kernel #generics () -> ::kernels_gpu::Kernel<(#(#types,)*)> #bounds {
-                        let wanted = ::core::any::TypeId::of::<(#(#key,)*)>();
-                        let entry = #(if wanted == ::core::any::TypeId::of::<#keys>() {
-                            ::core::option::Option::Some(&#statics)
-                        } else)* {
-                            ::core::option::Option::None
-                        };
-                        // SAFETY: the entry was made from this signature with these arguments.
-                        unsafe { glue::kernel(#text, entry) }
+                    fn entry(
+                        __key: ::core::any::TypeId,
+                    ) -> ::core::option::Option<&'static ::kernels_gpu::entry::Entry> {
+                        (__key == #key).then_some({
+                            static __ENTRY: ::kernels_gpu::entry::Entry =
+                                #glue::entry::<#function, #index>(#name, #id, #modules, #reason);
+                            &__ENTRY
+                        })
                     }
                 }
+
+                #entry
             };
         }
     }
 
-    /// The constants that both kinds of entry need.
-    fn constants(&self, instance: &Instance) -> TokenStream {
-        let bindings = &instance.bindings;
-        let min_blocks = self
-            .options
-            .min_blocks
-            .as_ref()
-            .map_or(quote!(0), |count| quote!(#count));
-        let block = self.options.block.as_ref().map_or(quote!(0), |block| {
-            quote!({
-                let block: usize = #block;
-                assert!(matches!(block, 1..=1024), "a block has 1 to 1024 threads");
-                block
-            })
-        });
-        let arrays = self.params.iter().filter_map(
-            |Param {
-                 name,
-                 ty,
-                 shared_len,
-             }| {
-                let len = shared_len.as_ref()?;
-                Some(quote!(glue::SharedArray { param: glue::param::<#ty>(#name), len: #len }))
-            },
+    fn constants(&self, this: &TokenStream) -> TokenStream {
+        let (glue, usize) = (
+            quote!(::kernels_gpu::__private),
+            quote!(::core::primitive::usize),
         );
-        let params = self.params.iter().map(|param| {
-            let Param { name, ty, .. } = param;
-            let len = (param.shared_len.as_ref()).map_or(quote!(0), |len| quote!(#len));
+        let or_zero = |count: &Option<_>| count.as_ref().map_or(quote!(0), |count| quote!(#count));
+        let (block, min_blocks) = (
+            or_zero(&self.options.block),
+            or_zero(&self.options.min_blocks),
+        );
+        let checks = self.options.block.iter().map(|_| {
+            quote!(::core::assert!(
+                ::core::matches!(#this::BLOCK, 1..=1024),
+                "a block has 1 to 1024 threads"
+            );)
+        });
+        let describe = |Param { name, ty, .. }: &Param| quote!(#glue::param::<#ty>(#name));
+        let arrays = self.params.iter().filter_map(|param| {
+            let (len, param) = (param.shared_len.as_ref()?, describe(param));
+            Some(quote!(#glue::SharedArray { param: #param, len: #len }))
+        });
+        let (passed, count) = (self.passed().map(describe), self.passed().count());
+        let mut fixed = 0..usize::MAX;
+        let layout = self.params.iter().map(|param| {
+            let index = param.shared_len.as_ref().and_then(|_| fixed.next());
+            let len = index.map_or(quote!(0), |index| quote!(#this::SHARED[#index].len));
             // The compiler would drop it from the entry, and shift the arguments after it.
-            let empty = format!("`{name}` has no size; pass a `u32` and ignore it");
+            let empty = format!("`{}` has no size; pass a `u32` and ignore it", param.name);
+            let (ty, param) = (&param.ty, describe(param));
             quote!({
-                assert!(::core::mem::size_of::<#ty>() != 0, #empty);
-                (glue::param::<#ty>(#name), #len)
+                ::core::assert!(::core::mem::size_of::<#ty>() != 0, #empty);
+                (#param, #len)
             })
         });
         quote! {
-            #bindings
-            const KERNEL_BLOCK: usize = #block;
-            #[allow(dead_code)]
-            const KERNEL_MIN_BLOCKS: usize = #min_blocks;
-            const KERNEL_SHARED: &[glue::SharedArray] = &[#(#arrays),*];
-            #[allow(dead_code)]
-            const KERNEL_LAYOUT: u32 = glue::layout(KERNEL_BLOCK, &[#(#params),*]);
+            const BLOCK: #usize = #block;
+            const MIN_BLOCKS: #usize = #min_blocks;
+            const PARAMS: &'static [::kernels_gpu::entry::Param] = &[#(#passed),*];
+            const SHARED: &'static [#glue::SharedArray] = &[#(#arrays),*];
+            const LAYOUT: ::core::primitive::u32 = {
+                #(#checks)*
+                ::core::assert!(
+                    #count <= #glue::MAX_PARAMS,
+                    "this kernel takes too many arguments: group values in a `Pod` struct"
+                );
+                #glue::layout(#this::BLOCK, &[#(#layout),*])
+            };
+            const PLACE: ::core::primitive::u32 =
+                #glue::place(::core::module_path!(), ::core::line!(), ::core::column!());
         }
     }
 
     /// Calls the function on a thread of `core`, with `raw(i)` as the i-th passed argument.
-    fn call(&self, core: TokenStream, raw: impl Fn(usize) -> TokenStream) -> TokenStream {
+    fn call(
+        &self,
+        this: &TokenStream,
+        core: TokenStream,
+        raw: impl Fn(usize) -> TokenStream,
+    ) -> TokenStream {
+        let glue = quote!(::kernels_gpu::__private);
         let (name, generics) = (&self.function.sig.ident, &self.generics);
-        let thread = Ident::new("thread", Span::mixed_site());
         let (mut passed, mut fixed) = (0..usize::MAX, 0..usize::MAX);
         let arguments = self.params.iter().map(|param| {
             if param.shared_len.is_some() {
                 let index = fixed.next();
-                quote!(glue::shared(
-                    &#thread,
-                    const { glue::shared_offset(KERNEL_SHARED, #index) },
-                    const { KERNEL_SHARED[#index].len },
+                quote!(#glue::shared(
+                    &__thread,
+                    const { #glue::shared_offset(#this::SHARED, #index) },
+                    const { #this::SHARED[#index].len },
                 ))
             } else {
                 let raw = passed.next().map(&raw);
-                quote!(glue::FromRaw::from_raw(&#thread, #raw))
+                quote!(#glue::FromRaw::from_raw(&__thread, #raw))
             }
         });
         quote! {
             // SAFETY: whoever launches an entry follows its calling convention.
             unsafe {
-                let #thread = glue::thread(#core, KERNEL_BLOCK);
-                #name::<#(#generics),*>(&#thread, #(#arguments),*)
+                let __thread = #glue::thread(#core, #this::BLOCK);
+                #name::<#(#generics),*>(&__thread, #(#arguments),*)
             }
         }
     }
 
-    fn description(&self, instance: &Instance) -> TokenStream {
-        let name = self.entry_name(instance);
-        let id = identity::entry_id(&name, self.source.clone());
-        let ptx = identity::ptx(&name, id);
-        let constants = self.constants(instance);
-        let params = self
-            .passed()
-            .map(|Param { name, ty, .. }| quote!(glue::param::<#ty>(#name)));
-        let machine = Ident::new("machine", Span::mixed_site());
-        let call = self.call(
-            quote!(glue::core(#machine)),
-            |index| quote!(glue::argument(#machine, #index)),
-        );
-        quote!({
-            #constants
-            unsafe fn emulate_thread(#machine: &dyn ::kernels_gpu::machine::Machine) {
-                #call
-            }
-            ::kernels_gpu::entry::Entry(glue::EntryParts {
-                name: #name,
-                id: #id,
-                ptx: #ptx,
-                params: &[#(#params),*],
-                block: KERNEL_BLOCK,
-                shared_arrays: KERNEL_SHARED,
-                shared_bytes: glue::shared_offset(KERNEL_SHARED, KERNEL_SHARED.len()),
-                emulate: emulate_thread,
-            })
-        })
-    }
-
-    fn ptx_entry(&self, instance: &Instance) -> TokenStream {
-        let name = self.entry_name(instance);
-        let id = identity::entry_id(&name, self.source.clone());
-        let constants = self.constants(instance);
-        let argument = |index: usize| format_ident!("argument_{index}", span = Span::mixed_site());
+    fn ptx_entry(&self, this: &TokenStream, name: &str, id: u32) -> TokenStream {
+        let (glue, symbol) = (quote!(::kernels_gpu::__private), identity::symbol(name));
+        let argument = |index: usize| format_ident!("__argument_{index}");
         let arguments = self.passed().enumerate().map(|(index, Param { ty, .. })| {
             let argument = argument(index);
-            quote!(#argument: glue::ByValue<<#ty as glue::FromRaw<'static>>::Raw>)
+            quote!(#argument: #glue::ByValue<<#ty as #glue::FromRaw<'static>>::Raw>)
         });
-        let record = Ident::new("fault_record", Span::mixed_site());
-        let core =
-            quote!(glue::core::<#id, KERNEL_BLOCK, KERNEL_MIN_BLOCKS, KERNEL_LAYOUT>(#record));
-        let call = self.call(core, |index| {
+        let core = quote!(#glue::core::<
+            #id,
+            { #this::BLOCK },
+            { #this::MIN_BLOCKS },
+            { #this::LAYOUT },
+            { #this::PLACE },
+        >(__fault_record));
+        let call = self.call(this, core, |index| {
             let argument = argument(index);
             quote!(#argument.0)
         });
-        let entry = identity::wants_entries().then(|| {
-            quote! {
-                glue::ptx_entry! {
-                    #[unsafe(export_name = #name)]
+        quote! {
+            #[cfg(target_arch = "nvptx64")]
+            const _: () = {
+                #glue::ptx_entry! {
+                    #[unsafe(export_name = #symbol)]
                     #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
-                    fn kernel_entry(#record: u64, #(#arguments),*) {
+                    fn __entry(__fault_record: ::core::primitive::u64, #(#arguments),*) {
                         #call
                     }
                 }
-            }
-        });
-        // With no entry the constants stay, so that what only they use does not count as unused.
-        quote! {
-            #[cfg(target_arch = "nvptx64")]
-            #[allow(dead_code, unused_imports)]
-            const _: () = {
-                use ::kernels_gpu::__private as glue;
-                #constants
-                #entry
             };
         }
     }

@@ -2,6 +2,7 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
+use std::sync::{Mutex, PoisonError};
 use std::{env, fs, path::Path};
 
 /// A hash of the entry's name and source, which is the same under every compiler.
@@ -31,27 +32,57 @@ pub fn wants_entries() -> bool {
     })
 }
 
-/// An expression for the entry's PTX, or for the reason that there is none.
-pub fn ptx(name: &str, id: u32) -> TokenStream {
-    let reason = match env::var("KERNELS_GPU_PTX_DIR") {
-        Ok(directory) => {
-            let path = Path::new(&directory).join(format!("{name}.ptx"));
-            // A test or an example may have a kernel of the same name as one in the library.
-            if let Some(layout) = compiled_layout(&path, id) {
-                let path = path.to_string_lossy();
-                return quote!(glue::if_same_layout(::core::include_str!(#path), #layout, KERNEL_LAYOUT));
-            }
-            "only the kernels in a package's library are compiled to PTX; move it there".to_owned()
-        }
-        Err(_) => env::var("KERNELS_GPU_NO_PTX").unwrap_or_else(|_| {
-            "its crate needs a build script that calls kernels_gpu_builder::build()".to_owned()
-        }),
-    };
-    quote!(::core::result::Result::Err(#reason))
+/// The entry's symbol in the GPU build. Namesakes are numbered, and the builder undoes that.
+pub fn symbol(name: &str) -> String {
+    static TAKEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut taken = TAKEN.lock().unwrap_or_else(PoisonError::into_inner);
+    taken.push(name.to_owned());
+    match taken.iter().filter(|known| *known == name).count() {
+        1 => name.to_owned(),
+        number => format!("{name}__namesake{number}"),
+    }
 }
 
-/// The layout that the module at `path` records, if it holds the entry `id`.
-fn compiled_layout(path: &Path, id: u32) -> Option<u32> {
-    let (ptx, label) = (fs::read_to_string(path).ok()?, format!("// entry: {id} "));
-    ptx.lines().nth(1)?.strip_prefix(&label)?.parse().ok()
+/// Whether the crate that is being compiled is its package's library.
+fn is_library() -> bool {
+    // Cargo sets the first for binaries and examples, and the second for tests and benchmarks.
+    ["CARGO_BIN_NAME", "CARGO_TARGET_TMPDIR"]
+        .iter()
+        .all(|name| env::var_os(name).is_none())
+}
+
+/// A `&[Module]` of the modules that were compiled from such a kernel, and what to say if none
+/// turns out to be this one's.
+pub fn modules(name: &str, id: u32) -> (TokenStream, String) {
+    let Ok(directory) = env::var("KERNELS_GPU_PTX_DIR") else {
+        let reason = env::var("KERNELS_GPU_NO_PTX").unwrap_or_else(|_| {
+            "its crate needs a build script that calls kernels_gpu_builder::build()".to_owned()
+        });
+        return (quote!(&[]), reason);
+    };
+    let read = |number: usize| {
+        let file = match number {
+            1 => format!("{name}.ptx"),
+            _ => format!("{name}.{number}.ptx"),
+        };
+        let path = Path::new(&directory).join(file);
+        Some((fs::read_to_string(&path).ok()?, path))
+    };
+    let files = (1..).take_while(|_| is_library()).map_while(read);
+    let modules = files.filter_map(|(ptx, path)| {
+        let header = ptx
+            .lines()
+            .nth(1)?
+            .strip_prefix(&format!("// entry: {id} "))?;
+        let mut numbers = header.split(' ').map(|number| number.parse::<u32>().ok());
+        let (layout, path) = (numbers.next()??, path.to_string_lossy());
+        let place = numbers.next().flatten().unwrap_or(0);
+        Some(quote!(::kernels_gpu::__private::Module {
+            ptx: ::core::include_str!(#path),
+            layout: #layout,
+            place: #place,
+        }))
+    });
+    let reason = "only the kernels in a package's library are compiled to PTX; move it there";
+    (quote!(&[#(#modules),*]), reason.to_owned())
 }

@@ -1,11 +1,13 @@
-//! The `#[kernel]` attribute. Use it through the `kernels-gpu` crate.
+//! The macros of `kernels-gpu`. Use them through the `kernels-gpu` crate.
 
 mod expand;
 mod identity;
 mod options;
+mod pod;
 mod signature;
 
 use proc_macro::TokenStream;
+use quote::quote;
 
 /// Makes a function a kernel.
 ///
@@ -23,7 +25,29 @@ use proc_macro::TokenStream;
 /// `#[shared(LEN)]` on a `Shared` parameter fixes its length, and the host passes nothing for it.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    expand::kernel(options.into(), function.into())
-        .unwrap_or_else(syn::Error::into_compile_error)
-        .into()
+    or_error(expand::kernel(options.into(), function.into()))
+}
+
+/// Lets a struct be an element of a buffer or a kernel's argument, by implementing `Pod` and
+/// `Zeroable`. It must be `#[repr(C)]` and `Copy`, with `Pod` fields and no padding.
+#[proc_macro_derive(Pod)]
+pub fn pod(item: TokenStream) -> TokenStream {
+    or_error(pod::pod(quote!(::kernels_gpu), item.into()))
+}
+
+/// Lets a struct be an element of a buffer or a kernel's argument, by implementing `Pod` and
+/// `Zeroable`. It must be `#[repr(C)]` and `Copy`, with `Pod` fields and no padding.
+#[proc_macro_derive(HostPod)]
+pub fn host_pod(item: TokenStream) -> TokenStream {
+    or_error(pod::pod(quote!(::host::kernels_gpu), item.into()))
+}
+
+/// Does nothing, since `#[derive(Pod)]` implements `Zeroable` too. It lets both be listed.
+#[proc_macro_derive(Zeroable)]
+pub fn zeroable(_item: TokenStream) -> TokenStream {
+    TokenStream::new()
+}
+
+fn or_error(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
 }

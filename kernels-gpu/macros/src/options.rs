@@ -69,8 +69,6 @@ pub struct Instance {
     pub suffix: String,
     /// Items that bind each generic parameter's name to its argument.
     pub bindings: TokenStream,
-    /// The arguments as types, to tell instances apart by `TypeId`.
-    pub key: Vec<TokenStream>,
 }
 
 impl Options {
@@ -118,10 +116,9 @@ impl Instance {
             next.suffix = format!("{}_{word}", next.suffix);
         }
         next.bindings.extend(match param {
-            GenericParam::Const(_) => quote!(const #name: usize = #argument;),
+            GenericParam::Const(_) => quote!(const #name: ::core::primitive::usize = #argument;),
             _ => quote!(type #name = #argument;),
         });
-        next.key.push(as_type(param, argument));
         next
     }
 }

@@ -2,12 +2,11 @@
 
 use quote::ToTokens;
 use syn::{
-    Error, Expr, FnArg, GenericArgument, Pat, PathArguments, Result, ReturnType, Signature, Type,
+    Attribute, Error, Expr, FnArg, GenericArgument, Pat, PathArguments, Result, ReturnType,
+    Signature, Type,
 };
 
 const VIEWS: [&str; 4] = ["In", "Out", "Shared", "Constant"];
-/// The longest tuple of arguments that the host launches.
-const MOST_PARAMS: usize = 12;
 
 /// A parameter after the thread.
 pub struct Param {
@@ -49,24 +48,20 @@ pub fn params(signature: &mut Signature) -> Result<Vec<Param>> {
             "a kernel's first parameter is `thread: &Thread`",
         ));
     }
-    let params = signature
-        .inputs
-        .iter_mut()
-        .skip(1)
-        .map(param)
-        .collect::<Result<Vec<_>>>()?;
-    if params
+    signature.inputs.iter_mut().skip(1).map(param).collect()
+}
+
+/// Refuses what would make the function unsafe to call.
+pub fn check_attributes(attributes: &[Attribute]) -> Result<()> {
+    let needs_features = |attribute: &&Attribute| attribute.path().is_ident("target_feature");
+    attributes
         .iter()
-        .filter(|param| param.shared_len.is_none())
-        .count()
-        > MOST_PARAMS
-    {
-        let message = format!(
-            "a kernel takes at most {MOST_PARAMS} arguments: group values in a `Pod` struct"
-        );
-        return Err(Error::new_spanned(&signature.ident, message));
-    }
-    Ok(params)
+        .find(needs_features)
+        .map_or(Ok(()), |attribute| {
+            let message =
+                "a kernel cannot have `target_feature`: it runs on any GPU and on any CPU";
+            Err(Error::new_spanned(attribute, message))
+        })
 }
 
 fn is_thread(input: &FnArg) -> bool {

@@ -9,6 +9,73 @@ use core::marker::PhantomData;
 
 pub use crate::hardware::glue::*;
 pub use crate::hardware::unroll::{closure, is_below};
+pub use kernels_gpu_macros::HostPod;
+
+/// The most parameters that the host passes to a kernel.
+pub const MAX_PARAMS: usize = 12;
+
+/// One choice of a kernel's generic arguments, implemented for the type that shares its name.
+pub trait Instance<const INDEX: usize> {
+    /// The threads in a block, or 0 for any number.
+    const BLOCK: usize;
+    const MIN_BLOCKS: usize;
+    const PARAMS: &'static [Param];
+    const SHARED: &'static [SharedArray];
+    /// See [`layout`].
+    const LAYOUT: u32;
+    /// See [`place`].
+    const PLACE: u32;
+
+    /// # Safety
+    /// The machine's block must be the entry's, if it fixes one.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn emulate(machine: &dyn crate::hardware::machine::Machine);
+
+    /// The entry, if `key` is that of these generic arguments.
+    #[cfg(not(target_arch = "nvptx64"))]
+    fn entry(key: core::any::TypeId) -> Option<&'static Entry>;
+}
+
+/// PTX from a kernel of the same name and source, which may stand elsewhere in the crate.
+pub struct Module {
+    pub ptx: &'static str,
+    pub layout: u32,
+    /// 0 in PTX from a builder that allowed one kernel to a name.
+    pub place: u32,
+}
+
+/// Describes an instance, with the one of `modules` that is its own, or else the reason `absent`.
+#[cfg(not(target_arch = "nvptx64"))]
+pub const fn entry<K: Instance<INDEX>, const INDEX: usize>(
+    name: &'static str,
+    id: u32,
+    mut modules: &[Module],
+    absent: &'static str,
+) -> Entry {
+    const OTHER_LAYOUT: &str = "its block, shared arrays or parameter types differ between the \
+        host's build and the GPU's; they must not depend on the target, the profile or another \
+        crate's features";
+    let mut ptx = Err(absent);
+    while let [module, rest @ ..] = modules {
+        if module.place == K::PLACE || module.place == 0 {
+            ptx = match module.layout == K::LAYOUT {
+                true => Ok(module.ptx),
+                false => Err(OTHER_LAYOUT),
+            };
+        }
+        modules = rest;
+    }
+    Entry(EntryParts {
+        name,
+        id,
+        ptx,
+        params: K::PARAMS,
+        block: K::BLOCK,
+        shared_arrays: K::SHARED,
+        shared_bytes: shared_offset(K::SHARED, K::SHARED.len()),
+        emulate: K::emulate,
+    })
+}
 
 /// The fields of an [`Entry`].
 pub struct EntryParts {
@@ -108,9 +175,6 @@ pub const fn param<P: FromRaw<'static>>(name: &'static str) -> Param {
 /// A hash of what the host and the PTX must agree on, in 31 bits as an entry's id is: the block,
 /// and each parameter with its length if it is a fixed array.
 pub const fn layout(block: usize, params: &[(Param, usize)]) -> u32 {
-    const fn mix(hash: u64, word: usize) -> u64 {
-        (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
     let (mut hash, mut index) = (mix(0, block), 0);
     while index < params.len() {
         let (param, len) = params[index];
@@ -121,19 +185,20 @@ pub const fn layout(block: usize, params: &[(Param, usize)]) -> u32 {
     (hash >> 33) as u32
 }
 
-/// `ptx`, if it was compiled for the [`layout`] that the host has.
-pub const fn if_same_layout(
-    ptx: &'static str,
-    compiled: u32,
-    on_host: u32,
-) -> Result<&'static str, &'static str> {
-    if compiled == on_host {
-        return Ok(ptx);
+/// A hash of where a kernel stands, which tells it from its namesakes. It is never 0.
+pub const fn place(module: &str, line: u32, column: u32) -> u32 {
+    let (mut hash, mut bytes) = (
+        mix(mix(0, line as usize), column as usize),
+        module.as_bytes(),
+    );
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = (mix(hash, *byte as usize), rest);
     }
-    Err(
-        "its block, shared arrays or parameter types differ between the host's build and the GPU's; \
-         they must not depend on the target, the profile or another crate's features",
-    )
+    (hash >> 33) as u32 | 1
+}
+
+const fn mix(hash: u64, word: usize) -> u64 {
+    (hash.rotate_left(23) ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// # Safety

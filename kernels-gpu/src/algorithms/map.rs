@@ -133,3 +133,16 @@ pub fn axpy<T: Number>(thread: &Thread, factor: T, x: In<T>, y: In<T>, z: Out<T>
 pub fn axpy_in_place<T: Number>(thread: &Thread, factor: T, x: In<T>, y: Out<T>) {
     zip(thread, x, y, y, |x, y| factor.mul_add(x, y));
 }
+
+/// Sets every `stride`-th word of `output` to `word`. Its [`shape`] is for the number of those.
+#[doc(hidden)]
+#[kernel(W = [u8, u32, u64], block = BLOCK)]
+pub fn fill<W: Pod>(thread: &Thread, word: W, stride: usize, output: Out<W>) {
+    let first = thread.block_idx().x * BLOCK * Packet::<W>::LEN + thread.thread_idx().x;
+    unroll!(k in 0..Packet::<W>::LEN => {
+        let i = (first + k * BLOCK).wrapping_mul(stride);
+        if i < output.len() {
+            output.set(i, word);
+        }
+    });
+}

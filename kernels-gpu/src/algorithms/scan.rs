@@ -28,6 +28,7 @@
 
 use crate::collective::staged::Staged;
 use crate::lookback::{Grid, LookBack};
+use crate::types::additive_identity;
 use crate::{
     In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
 };
@@ -118,6 +119,20 @@ impl<'a> Job<'a> {
         identity: T,
         op: impl Fn(T, T) -> T,
     ) {
+        self.scan_from(input, output, mode, carry, (identity, identity), op);
+    }
+
+    /// `empty` is the result of no elements, which may differ from `identity` in its bits.
+    #[inline(always)]
+    fn scan_from<T: Pod>(
+        self,
+        input: In<T>,
+        output: Out<T>,
+        mode: Mode,
+        carry: Out<T>,
+        (identity, empty): (T, T),
+        op: impl Fn(T, T) -> T,
+    ) {
         let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
         let staged = Staged::<T, PACKETS>::new(warp, self.grid.staging());
         let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
@@ -161,6 +176,10 @@ impl<'a> Job<'a> {
             });
             own.set(p, packet);
         });
+        let is_first = look_back.is_first() && thread.thread_idx().x == 0;
+        if is_first && mode == Mode::EXCLUSIVE && carry.is_empty() {
+            staged.elements().set(0, empty);
+        }
         staged.store(output.skip(start));
     }
 }
@@ -177,12 +196,12 @@ pub fn prefix_sum<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    Job::new(thread, plan, scratch, shared).scan(
+    Job::new(thread, plan, scratch, shared).scan_from(
         input,
         output,
         mode,
         carry,
-        T::ZERO,
+        (additive_identity(), T::ZERO),
         T::wrapping_add,
     );
 }

@@ -132,3 +132,9 @@ macro_rules! floats {
 
 integers! { i32, I32, u32; u32, U32, u32; i64, I64, u64; u64, U64, u64; }
 floats! { f32, F32, u32; f64, F64, u64; }
+
+/// The value that changes no other when added to it. For floats that is -0, as `-0 + 0` is +0.
+#[inline(always)]
+pub(crate) fn additive_identity<T: Number>() -> T {
+    T::from_f64(-0.0)
+}

@@ -1,10 +1,21 @@
 //! The reductions that ship.
 
 use super::{BLOCK, Job, Plan, SHARED};
+use crate::types::additive_identity;
 use crate::{In, Number, Out, Shared, Thread, kernel};
 
+/// A sum of negative zeros keeps its sign, and a sum of nothing has none.
+#[inline(always)]
+fn zero<T: Number>(plan: Plan) -> T {
+    if plan.len == 0 {
+        T::ZERO
+    } else {
+        additive_identity()
+    }
+}
+
 macro_rules! reductions {
-    ($($(#[$doc:meta])* $name:ident: $identity:ident, $op:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $identity:expr, $op:ident;)*) => {$(
         $(#[$doc])*
         #[kernel(T = Number, block = BLOCK, min_blocks = 4)]
         pub fn $name<T: Number>(
@@ -15,18 +26,18 @@ macro_rules! reductions {
             total: Out<T>,
             #[shared(SHARED)] shared: Shared<u32>,
         ) {
-            Job::new(thread, plan, scratch, total, shared).transform_reduce(input, T::$identity, |x| x, T::$op);
+            Job::new(thread, plan, scratch, total, shared).transform_reduce(input, ($identity)(plan), |x| x, T::$op);
         }
     )*};
 }
 
 reductions! {
     /// The sum of `input`.
-    sum: ZERO, wrapping_add;
+    sum: zero, wrapping_add;
     /// The least element of `input`, as [`Number::lesser`] orders them.
-    min: HIGHEST, lesser;
+    min: |_| T::HIGHEST, lesser;
     /// The greatest element of `input`, as [`Number::greater`] orders them.
-    max: LOWEST, greater;
+    max: |_| T::LOWEST, greater;
 }
 
 /// The sum of `a[i] * b[i]`.
@@ -42,7 +53,7 @@ pub fn dot<T: Number>(
 ) {
     Job::new(thread, plan, scratch, total, shared).zip_reduce(
         (a, b),
-        T::ZERO,
+        zero(plan),
         T::wrapping_mul,
         T::wrapping_add,
     );

@@ -95,6 +95,12 @@ impl<'a> LookBack<'a> {
     /// The `u32`s of shared memory for totals of up to 16 bytes.
     pub const SHARED: usize = 4 * (1 + WARP_SIZE);
 
+    /// Whether this is the first tile of the whole input.
+    #[inline(always)]
+    pub fn is_first(self) -> bool {
+        self.node(0) == 0
+    }
+
     /// Whether no tile of the whole input follows.
     #[inline(always)]
     pub fn is_last(self) -> bool {

@@ -1,5 +1,17 @@
 //! The instruction set on a GPU: inline PTX, and intrinsics where a copy would be a fault.
 
+/// Declares LLVM's intrinsics, with the ABI that this compiler wants for them.
+macro_rules! intrinsics {
+    ($($declarations:tt)*) => {
+        // SAFETY: each has LLVM's signature. Misuse gives a wrong value or a stall, and no more.
+        #[cfg(has_intrinsic_abi)]
+        unsafe extern "llvm-intrinsic" { $($declarations)* }
+        // SAFETY: as above.
+        #[cfg(not(has_intrinsic_abi))]
+        unsafe extern "C" { $($declarations)* }
+    };
+}
+
 mod atomic;
 mod bytes;
 pub mod math;
@@ -19,9 +31,9 @@ use core::{arch::asm, marker::PhantomData};
 // The non-aligned barrier, which threads may reach by different paths. Both compilers can copy a
 // barrier into the arms of a branch (rust-lang/rust#137086). That breaks the aligned one behind
 // `core`'s `_syncthreads` and `cuda_std::thread::sync_threads`, so neither is used.
-// SAFETY: LLVM's signature.
-unsafe extern "C" {
-    #[link_name = "llvm.nvvm.barrier.sync"]
+intrinsics! {
+    #[cfg_attr(has_cta_barrier, link_name = "llvm.nvvm.barrier.cta.sync.all")]
+    #[cfg_attr(not(has_cta_barrier), link_name = "llvm.nvvm.barrier.sync")]
     safe fn barrier(id: u32);
 }
 
@@ -127,17 +139,19 @@ pub mod glue {
         const BLOCK: usize,
         const MIN_BLOCKS: usize,
         const LAYOUT: u32,
+        const PLACE: u32,
     >(
         fault_record: u64,
     ) -> Core<'a> {
         // SAFETY: a comment.
         unsafe {
             core::arch::asm!(
-                "// kernels-gpu entry {} {} {} {}",
+                "// kernels-gpu entry {} {} {} {} {}",
                 const ID,
                 const BLOCK,
                 const MIN_BLOCKS,
                 const LAYOUT,
+                const PLACE,
                 options(nostack, nomem),
             )
         }

@@ -7,8 +7,7 @@ macro_rules! registers {
     ($($name:ident: $x:literal $y:literal $z:literal;)*) => {$(
         #[inline(always)]
         pub fn $name() -> [u32; 3] {
-            // SAFETY: these read a register, and have these signatures in LLVM.
-            unsafe extern "C" {
+            intrinsics! {
                 #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $x)]
                 safe fn x() -> u32;
                 #[link_name = concat!("llvm.nvvm.read.ptx.sreg.", $y)]

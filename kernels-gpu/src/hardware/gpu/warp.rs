@@ -5,8 +5,7 @@ use crate::hardware::Shuffle;
 use crate::unroll;
 use bytemuck::Pod;
 
-// SAFETY: LLVM's signatures. Misuse gives a wrong value or a stall, and touches no memory.
-unsafe extern "C" {
+intrinsics! {
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn sync(members: u32);
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
