@@ -5,6 +5,7 @@
 
 mod block;
 mod check;
+mod download;
 mod fiber;
 mod memory;
 mod options;
@@ -17,6 +18,8 @@ mod spin;
 mod thread;
 mod worker;
 
+#[doc(hidden)]
+pub use download::check_download;
 #[doc(hidden)]
 pub use memory::Memory;
 pub use options::Options;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// One allocation of global memory. Clones share it.
 ///
@@ -16,6 +16,8 @@ struct Storage {
     words: Box<[AtomicU64]>,
     /// One bit for each byte.
     written: Box<[AtomicU64]>,
+    /// Whether any of it was written, or given to a kernel to write.
+    used: AtomicBool,
 }
 
 impl Memory {
@@ -26,6 +28,7 @@ impl Memory {
             len: bytes,
             words: zeroed(bytes.div_ceil(8))?,
             written: zeroed(bytes.div_ceil(64))?,
+            used: AtomicBool::new(false),
         })))
     }
 
@@ -39,11 +42,21 @@ impl Memory {
         self.len() == 0
     }
 
+    /// Notes that a kernel is given this memory as an output, which it need not fill.
+    pub fn mark_used(&self) {
+        self.0.used.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_used(&self) -> bool {
+        self.0.used.load(Relaxed)
+    }
+
     /// Copies bytes in.
     pub fn write(&self, offset: usize, from: &[u8]) {
         self.require(offset, from.len());
         self.store(offset, from);
         self.mark_written(offset, from.len());
+        self.mark_used();
     }
 
     /// Copies bytes out.
@@ -59,6 +72,7 @@ impl Memory {
             merge(&self.0.words[word], mask, u64::from_le_bytes([value; 8]));
         }
         self.mark_written(offset, bytes);
+        self.mark_used();
     }
 
     /// Copies `bytes` bytes, and whether each was ever written. The ranges may overlap.
@@ -66,6 +80,7 @@ impl Memory {
         const CHUNK: usize = 4096;
         self.require(offset, bytes);
         source.require(source_offset, bytes);
+        self.0.used.fetch_or(source.is_used(), Relaxed);
         let backwards = Arc::ptr_eq(&self.0, &source.0) && offset > source_offset;
         let chunks = bytes.div_ceil(CHUNK);
         let (mut values, mut written) = ([0; CHUNK], [false; CHUNK]);

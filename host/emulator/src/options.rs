@@ -6,6 +6,8 @@ pub struct Options {
     pub(crate) checks: bool,
     pub(crate) seed: u64,
     pub(crate) threads: usize,
+    pub(crate) check_downloads: Option<bool>,
+    compute_capability: Option<(u32, u32)>,
 }
 
 impl Options {
@@ -28,5 +30,52 @@ impl Options {
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// Whether, with the checks on, a download fails if it holds any byte that nothing wrote.
+    ///
+    /// Until this is set, such a download fails only if the buffer was never written or given to
+    /// a kernel as an output. Otherwise it prints a warning, since an output may be partly filled
+    /// by design.
+    ///
+    /// ```
+    /// # use host_emulator::Options;
+    /// let strict = Options::default().checks(true).check_downloads(true);
+    /// ```
+    #[must_use]
+    pub fn check_downloads(self, check: bool) -> Self {
+        Self {
+            check_downloads: Some(check),
+            ..self
+        }
+    }
+
+    /// Gives a block only as much shared memory as a GPU of this compute capability does. Name the
+    /// smallest GPU that you target. The default is the most that any has, 227 KiB.
+    ///
+    /// ```
+    /// # use host_emulator::Options;
+    /// // A T4, where a block may have 64 KiB.
+    /// let options = Options::default().compute_capability(7, 5);
+    /// ```
+    #[must_use]
+    pub fn compute_capability(self, major: u32, minor: u32) -> Self {
+        Self {
+            compute_capability: Some((major, minor)),
+            ..self
+        }
+    }
+
+    /// The most shared memory that a block may have.
+    #[doc(hidden)]
+    pub fn max_shared_bytes(&self) -> usize {
+        1024 * match self.compute_capability {
+            Some((..7, _)) => 48,
+            Some((7, ..5)) => 96,
+            Some((7, _)) => 64,
+            Some((8, 0 | 7)) => 163,
+            Some((9..=11, _)) | None => 227,
+            Some(_) => 99,
+        }
     }
 }

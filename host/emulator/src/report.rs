@@ -13,7 +13,7 @@ pub enum Problem {
     DataRace,
     /// An index was outside a view.
     OutOfBounds,
-    /// A thread read global or shared memory that nothing had written.
+    /// A thread or a download read memory that nothing had written.
     UninitializedRead,
     /// Only part of a block reached a barrier.
     DivergentBarrier,
@@ -48,7 +48,7 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The first problem in an emulated launch. It prints like a compiler's diagnostic.
+/// The first problem in an emulated launch or download. It prints like a compiler's diagnostic.
 #[derive(Clone)]
 pub struct Report {
     problem: Problem,
@@ -104,7 +104,7 @@ impl Report {
         self.problem
     }
 
-    /// The name of the kernel's entry, such as `vec_add_f32`.
+    /// The name of the kernel's entry, such as `vec_add_f32`. It is empty for a download.
     pub fn kernel(&self) -> &'static str {
         self.kernel
     }
@@ -186,11 +186,11 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} in kernel `{}`: {}",
-            self.problem, self.kernel, self.summary
-        )?;
+        let (problem, summary) = (self.problem, &self.summary);
+        match self.kernel {
+            "" => write!(f, "{problem} in a download: {summary}")?,
+            kernel => write!(f, "{problem} in kernel `{kernel}`: {summary}")?,
+        }
         let sources = self.labels.iter().filter_map(|label| label.source.as_ref());
         let width = sources
             .map(|source| source.line.to_string().len())

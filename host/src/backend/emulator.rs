@@ -45,7 +45,7 @@ impl Emulator {
             multiprocessors: std::thread::available_parallelism().map_or(1, usize::from),
             memory_bytes: host_memory().total,
             l2_bytes: 0,
-            max_shared_bytes: 227 * 1024,
+            max_shared_bytes: options.max_shared_bytes(),
             max_block_threads: 1024,
             max_block: Dim3::new(1024, 1024, 64),
             max_grid: Dim3::new(i32::MAX as usize, 65535, 65535),
@@ -142,6 +142,11 @@ impl Queue for EmulatorQueue {
 
     unsafe fn download(&self, source: u64, target: *mut u8, bytes: usize) -> Result<()> {
         let (memory, offset) = self.find(source);
+        // A failed kernel explains what is missing.
+        if self.fault().is_none() {
+            host_emulator::check_download(&memory, offset, bytes, &self.options)
+                .map_err(Error::Emulator)?;
+        }
         // SAFETY: the caller's promise.
         memory.read(offset, unsafe { slice::from_raw_parts_mut(target, bytes) });
         Ok(())
@@ -160,10 +165,6 @@ impl Queue for EmulatorQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch) -> Result<()> {
-        if self.fault().is_some() {
-            // Its input may be what the failed kernel did not write.
-            return Ok(());
-        }
         let &Launch {
             entry,
             shape,
@@ -182,6 +183,15 @@ impl Queue for EmulatorQueue {
                 _ => None,
             })
             .collect();
+        for ((_, kind), memory) in kinds().zip(&memories) {
+            if let (ParamKind::Out, Some((memory, _))) = (kind, memory) {
+                memory.mark_used();
+            }
+        }
+        if self.fault().is_some() {
+            // Its input may be what the failed kernel did not write.
+            return Ok(());
+        }
         let arguments: Vec<_> = kinds()
             .zip(&memories)
             .map(|((argument, kind), memory)| {
