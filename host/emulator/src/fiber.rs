@@ -1,8 +1,9 @@
 //! Fibers, and the stacks that all launches in the process share.
 
-use crate::{Problem, Report};
-use corosensei::stack::DefaultStack;
+use crate::{Problem, Report, panics};
+use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult};
+use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// A GPU's limit on a thread's local memory. Only the pages in use take up memory.
@@ -16,11 +17,31 @@ pub(crate) enum Suspend {
     Wait,
     /// Its thread has failed the launch.
     Fail(Box<Report>),
+    /// It was unwinding, and a destructor began an operation. It never runs again.
+    Stranded,
 }
 
-pub(crate) type Yielder = corosensei::Yielder<(), Suspend>;
+/// What a suspended fiber does next.
+pub(crate) enum Resume {
+    Run,
+    Unwind,
+}
 
-pub(crate) struct Fiber(Coroutine<(), Suspend, (), DefaultStack>);
+pub(crate) type Yielder = corosensei::Yielder<Resume, Suspend>;
+
+/// Hands control back to the worker.
+#[inline]
+pub(crate) fn suspend(yielder: &Yielder, why: Suspend) {
+    if let Resume::Unwind = yielder.suspend(why) {
+        panics::unwind();
+    }
+}
+
+pub(crate) struct Fiber {
+    coroutine: Coroutine<Resume, Suspend, (), DefaultStack>,
+    /// The lowest address of its stack, guard page included, and the highest.
+    addresses: Range<usize>,
+}
 
 impl Fiber {
     pub fn new(
@@ -28,29 +49,45 @@ impl Fiber {
         run: impl FnOnce(&Yielder) + 'static,
     ) -> Result<Self, Box<Report>> {
         let stack = stacks.take()?;
-        Ok(Self(Coroutine::with_stack(stack, |yielder, ()| {
-            run(yielder)
-        })))
+        Ok(Self {
+            addresses: stack.limit().get()..stack.base().get(),
+            coroutine: Coroutine::with_stack(stack, |yielder, _| run(yielder)),
+        })
     }
 
     /// Runs the fiber until it suspends, or returns `None` at its end.
     #[inline]
-    pub fn resume(&mut self) -> Option<Suspend> {
-        match self.0.resume(()) {
+    pub fn resume(&mut self, next: Resume) -> Option<Suspend> {
+        match self.coroutine.resume(next) {
             CoroutineResult::Yield(why) => Some(why),
             CoroutineResult::Return(()) => None,
         }
     }
 
-    /// Ends the fiber wherever it is, and keeps its stack.
+    /// Ends the fiber wherever it is, and keeps its stack if it can be unwound.
     pub fn retire(mut self, stacks: &mut Stacks) {
-        if !self.0.done() {
-            if cfg!(not(panic = "unwind")) {
-                return std::mem::forget(self);
-            }
-            self.0.force_unwind();
+        // Once a fiber is stranded, this CPU thread is panicking for good and can unwind no other.
+        if !self.coroutine.done() && cfg!(panic = "unwind") && !std::thread::panicking() {
+            let _ = panics::catch(|| self.resume(Resume::Unwind));
         }
-        stacks.0.push(self.0.into_stack());
+        match self.coroutine.done() {
+            true => stacks.0.push(self.coroutine.into_stack()),
+            false => self.leak(),
+        }
+    }
+
+    /// Gives up the stack, since values that were never dropped may be pinned on it.
+    fn leak(self) {
+        let Range { start, end } = self.addresses;
+        std::mem::forget(self.coroutine);
+        // Without their guard pages, leaked stacks merge and do not use up the process's mappings.
+        #[cfg(unix)]
+        // SAFETY: the range is one mapping that nothing runs on again, and it only gains access.
+        unsafe {
+            libc::mprotect(start as _, end - start, libc::PROT_READ | libc::PROT_WRITE);
+        }
+        #[cfg(not(unix))]
+        let _ = (start, end);
     }
 }
 

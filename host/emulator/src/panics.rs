@@ -2,18 +2,31 @@
 
 use crate::report::Source;
 use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::Once;
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
-    static SOURCE: Cell<Option<Source>> = const { Cell::new(None) };
+    /// Why the running fiber is unwinding.
+    static CAUSE: Cell<Option<Panic>> = const { Cell::new(None) };
 }
 
 pub(crate) struct Panic {
     pub message: String,
     /// Unknown if the program has since replaced the hook.
     pub source: Option<Source>,
+}
+
+impl Panic {
+    fn new(message: Option<&str>, source: Option<Source>) -> Self {
+        let message = message.unwrap_or("no message").to_owned();
+        Self { message, source }
+    }
+
+    /// The panic of a fiber that was stranded on its way to [`catch`].
+    pub fn uncaught() -> Self {
+        CAUSE.take().unwrap_or_else(|| Self::new(None, None))
+    }
 }
 
 /// Wraps the panic hook, once. Panics outside [`catch`] still reach the earlier hook.
@@ -23,12 +36,29 @@ pub(crate) fn install_hook() {
     if cfg!(panic = "unwind") && !std::thread::panicking() {
         INSTALL.call_once(|| {
             let earlier = panic::take_hook();
-            panic::set_hook(Box::new(move |info| match CATCHING.get() {
-                true => SOURCE.set(info.location().map(Source::from)),
-                false => earlier(info),
+            panic::set_hook(Box::new(move |info| {
+                if !(CATCHING.get() && note_first(info)) {
+                    earlier(info);
+                }
             }));
         });
     }
+}
+
+/// Keeps a fiber's first panic. A second one aborts the process, so it has to be shown.
+fn note_first(info: &PanicHookInfo) -> bool {
+    let earlier = CAUSE.take();
+    let is_first = earlier.is_none();
+    let source = info.location().map(Source::from);
+    CAUSE.set(earlier.or_else(|| Some(Panic::new(info.payload_as_str(), source))));
+    is_first
+}
+
+/// Unwinds the running fiber, though it has not panicked.
+#[cold]
+pub(crate) fn unwind() -> ! {
+    CAUSE.set(Some(Panic::new(None, None)));
+    panic::resume_unwind(Box::new(()))
 }
 
 #[inline]
@@ -39,9 +69,6 @@ pub(crate) fn catch<R>(run: impl FnOnce() -> R) -> Result<R, Panic> {
     result.map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied();
         let text = text.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-        Panic {
-            message: text.unwrap_or("no message").to_owned(),
-            source: SOURCE.take(),
-        }
+        Panic::new(text, CAUSE.take().and_then(|cause| cause.source))
     })
 }

@@ -1,9 +1,10 @@
 //! Runs the threads of a live block on fibers.
 
 use crate::block::{Activity, Block};
-use crate::fiber::{Fiber, Stacks, Suspend};
+use crate::fiber::{Fiber, Resume, Stacks, Suspend};
+use crate::panics::{self, Panic};
 use crate::thread::run_threads;
-use crate::{Problem, Report, panics};
+use crate::{Problem, Report};
 use std::rc::Rc;
 
 /// A block, and the fibers of its suspended threads.
@@ -46,7 +47,7 @@ impl Resident {
                     Fiber::new(stacks, move |yielder| run_threads(&block, rank, yielder))?
                 }
             };
-            let outcome = panics::catch(|| fiber.resume());
+            let outcome = panics::catch(|| fiber.resume(Resume::Run));
             // The fiber may have gone on to other threads.
             let rank = block.threads.borrow().current;
             if let Ok(Some(Suspend::Wait)) = outcome {
@@ -57,14 +58,14 @@ impl Resident {
                 continue;
             }
             fiber.retire(stacks);
-            match outcome {
+            let panic = match outcome {
                 Ok(Some(Suspend::Fail(report))) => return Err(report),
-                Ok(_) => {}
-                Err(panic) => {
-                    let report = Report::new(Problem::Panic, panic.message);
-                    return Err(report.label(block.who(rank), panic.source, "panics here"));
-                }
-            }
+                Ok(Some(Suspend::Stranded)) => Panic::uncaught(),
+                Ok(_) => continue,
+                Err(panic) => panic,
+            };
+            let report = Report::new(Problem::Panic, panic.message);
+            return Err(report.label(block.who(rank), panic.source, "panics here"));
         }
         Ok(std::mem::take(&mut block.threads.borrow_mut().activity))
     }

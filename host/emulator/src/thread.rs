@@ -2,7 +2,7 @@
 
 use crate::block::{Block, State};
 use crate::check::{Kind, Operation};
-use crate::fiber::{Suspend, Yielder};
+use crate::fiber::{self, Suspend, Yielder};
 use crate::memory::word_of;
 use crate::plan::Plan;
 use crate::spin::{Pace, Sight, SpinDetector};
@@ -10,6 +10,7 @@ use crate::{Memory, Problem, Report};
 use kernels_gpu::machine::{Access, Machine, Site, Space, WarpOp};
 use kernels_gpu::{Dim3, Ordering};
 use std::cell::RefCell;
+use std::thread::panicking;
 use std::{fmt, ptr, sync::atomic};
 
 struct Thread<'a> {
@@ -41,9 +42,27 @@ pub(crate) fn run_threads(block: &Block, first: usize, yielder: &Yielder) {
 
 impl Thread<'_> {
     #[cold]
+    fn stop(&self, why: Suspend) -> ! {
+        fiber::suspend(self.yielder, why);
+        unreachable!("a stopped thread never runs on")
+    }
+
+    #[cold]
     fn fail(&self, report: Box<Report>) -> ! {
-        self.yielder.suspend(Suspend::Fail(report));
-        unreachable!("a failed thread is never resumed")
+        self.stop(match panicking() {
+            true => Suspend::Stranded,
+            false => Suspend::Fail(report),
+        })
+    }
+
+    /// Carries out one of the kernel's operations. A GPU runs no destructors after a fault, so a
+    /// thread that is unwinding ends here, before it can have an effect, wait or fault again.
+    #[inline(always)]
+    fn operation<R>(&self, run: impl FnOnce() -> R) -> R {
+        if panicking() {
+            self.stop(Suspend::Stranded);
+        }
+        run()
     }
 
     #[inline]
@@ -92,7 +111,7 @@ impl Thread<'_> {
 
     fn give_way(&self, state: State) {
         self.block.threads.borrow_mut().give_way(state);
-        self.yielder.suspend(Suspend::Wait);
+        fiber::suspend(self.yielder, Suspend::Wait);
     }
 
     #[inline]
@@ -109,25 +128,27 @@ impl Thread<'_> {
         ordering: Ordering,
         update: impl Fn(u64) -> Option<u64>,
     ) -> u64 {
-        // The order of atomics decides what a kernel does, so a seed varies it.
-        if self.block.threads.borrow_mut().should_give_way() {
-            self.give_way(State::Runnable);
-        }
-        self.check(kind, access, bytes, ordering);
-        let old = if access.space == Space::Shared {
-            let mut shared = self.block.shared.borrow_mut();
-            let word = &mut shared[access.address as usize..][..bytes];
-            let old = word_of(word);
-            if let Some(new) = update(old) {
-                copy(word, &new.to_le_bytes()[..bytes]);
+        self.operation(|| {
+            // The order of atomics decides what a kernel does, so a seed varies it.
+            if self.block.threads.borrow_mut().should_give_way() {
+                self.give_way(State::Runnable);
             }
+            self.check(kind, access, bytes, ordering);
+            let old = if access.space == Space::Shared {
+                let mut shared = self.block.shared.borrow_mut();
+                let word = &mut shared[access.address as usize..][..bytes];
+                let old = word_of(word);
+                if let Some(new) = update(old) {
+                    copy(word, &new.to_le_bytes()[..bytes]);
+                }
+                old
+            } else {
+                let (memory, offset) = self.global(access.address);
+                memory.update(offset, bytes, update)
+            };
+            self.pace(access.site, access.address, old, Sight::Atomic);
             old
-        } else {
-            let (memory, offset) = self.global(access.address);
-            memory.update(offset, bytes, update)
-        };
-        self.pace(access.site, access.address, old, Sight::Atomic);
-        old
+        })
     }
 }
 
@@ -153,33 +174,37 @@ impl Machine for Thread<'_> {
     }
 
     fn load(&self, access: Access, into: &mut [u8]) {
-        let (start, len) = (access.address as usize, into.len());
-        self.check(Kind::Read, access, len, Ordering::Relaxed);
-        match access.space {
-            Space::Shared => copy(into, &self.block.shared.borrow()[start..][..len]),
-            Space::Constant => copy(into, &self.plan.constants[start..][..len]),
-            Space::ReadOnly | Space::Global => {
-                let (memory, offset) = self.global(access.address);
-                memory.load(offset, into);
+        self.operation(|| {
+            let (start, len) = (access.address as usize, into.len());
+            self.check(Kind::Read, access, len, Ordering::Relaxed);
+            match access.space {
+                Space::Shared => copy(into, &self.block.shared.borrow()[start..][..len]),
+                Space::Constant => copy(into, &self.plan.constants[start..][..len]),
+                Space::ReadOnly | Space::Global => {
+                    let (memory, offset) = self.global(access.address);
+                    memory.load(offset, into);
+                }
             }
-        }
-        let sight = match access.space {
-            Space::Shared | Space::Global => Sight::PlainRead,
-            Space::ReadOnly | Space::Constant => Sight::Nothing,
-        };
-        self.pace(access.site, access.address, word_of(into), sight);
+            let sight = match access.space {
+                Space::Shared | Space::Global => Sight::PlainRead,
+                Space::ReadOnly | Space::Constant => Sight::Nothing,
+            };
+            self.pace(access.site, access.address, word_of(into), sight);
+        })
     }
 
     fn store(&self, access: Access, from: &[u8]) {
-        self.check(Kind::Write, access, from.len(), Ordering::Relaxed);
-        if access.space == Space::Shared {
-            let mut shared = self.block.shared.borrow_mut();
-            copy(&mut shared[access.address as usize..][..from.len()], from);
-        } else {
-            let (memory, offset) = self.global(access.address);
-            memory.store(offset, from);
-        }
-        self.pace(access.site, access.address, word_of(from), Sight::Nothing);
+        self.operation(|| {
+            self.check(Kind::Write, access, from.len(), Ordering::Relaxed);
+            if access.space == Space::Shared {
+                let mut shared = self.block.shared.borrow_mut();
+                copy(&mut shared[access.address as usize..][..from.len()], from);
+            } else {
+                let (memory, offset) = self.global(access.address);
+                memory.store(offset, from);
+            }
+            self.pace(access.site, access.address, word_of(from), Sight::Nothing);
+        })
     }
 
     fn atomic_load(&self, access: Access, bytes: usize, order: Ordering) -> u64 {
@@ -203,33 +228,39 @@ impl Machine for Thread<'_> {
     }
 
     fn fence(&self, _: Site) {
-        match &self.block.checker {
+        self.operation(|| match &self.block.checker {
             Some(checker) => checker.borrow_mut().fence(self.rank),
             None => atomic::fence(Ordering::SeqCst),
-        }
+        })
     }
 
     fn sync_threads(&self, site: Site) {
-        self.pace(site, 0, 0, Sight::Nothing);
-        self.block.threads.borrow_mut().arrive_at_barrier(site);
-        self.open_meetings();
-        self.yielder.suspend(Suspend::Wait);
+        self.operation(|| {
+            self.pace(site, 0, 0, Sight::Nothing);
+            self.block.threads.borrow_mut().arrive_at_barrier(site);
+            self.open_meetings();
+            fiber::suspend(self.yielder, Suspend::Wait);
+        })
     }
 
     fn meet_warp(&self, op: WarpOp, value: u64, site: Site) -> [u64; 32] {
-        self.pace(site, 0, value, Sight::Nothing);
-        self.block
-            .threads
-            .borrow_mut()
-            .arrive_at_warp(op, value, site);
-        self.open_meetings();
-        self.yielder.suspend(Suspend::Wait);
-        self.block.threads.borrow().exchanged()
+        self.operation(|| {
+            self.pace(site, 0, value, Sight::Nothing);
+            self.block
+                .threads
+                .borrow_mut()
+                .arrive_at_warp(op, value, site);
+            self.open_meetings();
+            fiber::suspend(self.yielder, Suspend::Wait);
+            self.block.threads.borrow().exchanged()
+        })
     }
 
     fn pause(&self, site: Site) {
-        self.spin.borrow_mut().paused();
-        self.spun(site, Sight::Atomic.weight(1));
+        self.operation(|| {
+            self.spin.borrow_mut().paused();
+            self.spun(site, Sight::Atomic.weight(1));
+        })
     }
 
     fn out_of_bounds(&self, view: Access, index: usize, len: usize) -> ! {
@@ -250,7 +281,9 @@ impl Machine for Thread<'_> {
     }
 
     fn print(&self, line: fmt::Arguments<'_>) {
-        println!("{line}");
+        self.operation(|| {
+            println!("{line}");
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::resident::Resident;
 use crate::schedule::Schedule;
 use crate::{Options, Problem, Report, panics};
 use std::cell::RefCell;
+use std::panic::resume_unwind;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -40,9 +41,9 @@ struct Team {
 const IDLE: u64 = u64::MAX;
 
 impl Team {
-    fn new(plan: Plan, workers: usize) -> Self {
+    fn new(plan: &Arc<Plan>, workers: usize) -> Self {
         Self {
-            plan: Arc::new(plan),
+            plan: Arc::clone(plan),
             started_blocks: AtomicUsize::new(0),
             progress: AtomicU64::new(1),
             stuck_at: (0..workers).map(|_| AtomicU64::new(IDLE)).collect(),
@@ -57,15 +58,30 @@ impl Team {
 
 pub(crate) fn run(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
     panics::install_hook();
-    match options.checks {
-        true => run_checked(plan, options.seed),
-        false => run_unchecked(plan, options),
-    }
+    let plan = Arc::new(plan);
+    on_own_thread(|| match options.checks {
+        true => run_checked(&plan, options),
+        false => run_unchecked(&plan, options),
+    })
 }
 
-fn run_checked(plan: Plan, seed: u64) -> Result<(), Box<Report>> {
-    let checker = Rc::new(RefCell::new(LaunchChecker::new(&plan)?));
-    let schedule = Schedule::new(seed, plan.shape.grid.volume(), plan.block_threads());
+/// Runs `work` on a CPU thread of its own, since a stranded fiber leaves its thread panicking.
+fn on_own_thread(work: impl Fn() -> Result<(), Box<Report>> + Sync) -> Result<(), Box<Report>> {
+    thread::scope(
+        |scope| match thread::Builder::new().spawn_scoped(scope, &work) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(_) if !thread::panicking() => work(),
+            Err(error) => {
+                let summary = format!("no CPU thread to run on: {error}");
+                Err(Report::new(Problem::OutOfMemory, summary))
+            }
+        },
+    )
+}
+
+fn run_checked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
+    let checker = Rc::new(RefCell::new(LaunchChecker::new(plan)?));
+    let schedule = Schedule::new(options.seed, plan.shape.grid.volume(), plan.block_threads());
     let _stacks = Reservation::wait_for(schedule.live_blocks * plan.block_threads());
     let team = Team::new(plan, 1);
     let checks = Checks {
@@ -76,7 +92,7 @@ fn run_checked(plan: Plan, seed: u64) -> Result<(), Box<Report>> {
     checker.borrow_mut().verdict(team.result())
 }
 
-fn run_unchecked(plan: Plan, options: &Options) -> Result<(), Box<Report>> {
+fn run_unchecked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     let (blocks, threads) = (plan.shape.grid.volume(), plan.block_threads());
