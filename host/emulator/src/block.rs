@@ -3,10 +3,11 @@
 use crate::Report;
 use crate::check::{Checker, meetings};
 use crate::plan::{Plan, position};
+use crate::spin::Motion;
 use fastrand::Rng;
 use kernels_gpu::machine::{Site, WarpOp};
 use kernels_gpu::{Dim3, WARP_SIZE};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 /// Shared memory starts as this byte, so that code which counts on zeros fails here too.
@@ -20,6 +21,8 @@ pub(crate) struct Block {
     pub shared: RefCell<Vec<u8>>,
     pub threads: RefCell<Threads>,
     pub checker: Option<RefCell<Checker>>,
+    /// The number of the probe that samples its threads now, or 0.
+    pub probe: Cell<u32>,
 }
 
 impl Block {
@@ -32,6 +35,7 @@ impl Block {
             shared: RefCell::new(vec![UNWRITTEN; plan.shared_bytes]),
             threads: RefCell::new(Threads::new(plan.block_threads(), random)),
             checker: checker.map(RefCell::new),
+            probe: Cell::new(0),
             plan,
         }
     }
@@ -113,6 +117,19 @@ pub(crate) struct Activity {
     pub progressed: bool,
     /// The weight of the laps that threads repeated.
     pub spins: u64,
+    /// The polls in those laps.
+    pub polls: u64,
+    /// The most that a thread's own state moved, during a probe.
+    pub motion: Motion,
+}
+
+impl Activity {
+    pub fn add(&mut self, other: Self) {
+        self.progressed |= other.progressed;
+        self.spins += other.spins;
+        self.polls += other.polls;
+        self.motion = self.motion.max(other.motion);
+    }
 }
 
 /// The threads of a block, by rank. They run in rounds.

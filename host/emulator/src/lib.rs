@@ -7,6 +7,7 @@ mod block;
 mod check;
 mod download;
 mod fiber;
+mod fingerprint;
 mod memory;
 mod options;
 mod panics;
@@ -15,6 +16,7 @@ mod report;
 mod resident;
 mod schedule;
 mod spin;
+mod stall;
 mod thread;
 mod worker;
 

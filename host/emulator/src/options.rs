@@ -7,6 +7,7 @@ pub struct Options {
     pub(crate) seed: u64,
     pub(crate) threads: usize,
     pub(crate) check_downloads: Option<bool>,
+    pub(crate) poll_limit: Option<u64>,
     compute_capability: Option<(u32, u32)>,
 }
 
@@ -30,6 +31,23 @@ impl Options {
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// How many polls, by all threads together, may see nothing new before the emulator guesses
+    /// that a launch is deadlocked. The default is 250 million, and `u64::MAX` never guesses.
+    ///
+    /// It takes no guess to report threads whose own variables have stopped changing.
+    ///
+    /// ```
+    /// # use host_emulator::Options;
+    /// let patient = Options::default().poll_limit(u64::MAX);
+    /// ```
+    #[must_use]
+    pub fn poll_limit(self, polls: u64) -> Self {
+        Self {
+            poll_limit: Some(polls),
+            ..self
+        }
     }
 
     /// Whether, with the checks on, a download fails if it holds any byte that nothing wrote.

@@ -1,11 +1,12 @@
 //! One emulated thread: the machine that a kernel's operations call.
 
-use crate::block::{Block, State};
+use crate::block::{Activity, Block, State};
 use crate::check::{Kind, Operation};
 use crate::fiber::{self, Suspend, Yielder};
+use crate::fingerprint::{fingerprint, without_trace};
 use crate::memory::word_of;
 use crate::plan::Plan;
-use crate::spin::{Pace, Sight, SpinDetector};
+use crate::spin::{Lap, MIXER, Pace, Recurrence, Sight, SpinDetector};
 use crate::{Memory, Problem, Report};
 use kernels_gpu::machine::{Access, Machine, Site, Space, WarpOp};
 use kernels_gpu::{Dim3, Ordering};
@@ -19,6 +20,7 @@ struct Thread<'a> {
     rank: usize,
     yielder: &'a Yielder,
     spin: RefCell<SpinDetector>,
+    recurrence: RefCell<Recurrence>,
 }
 
 /// The body of a fiber. It goes on to the next thread for as long as threads run straight through.
@@ -31,6 +33,7 @@ pub(crate) fn run_threads(block: &Block, first: usize, yielder: &Yielder) {
             rank,
             yielder,
             spin: RefCell::default(),
+            recurrence: RefCell::default(),
         };
         // SAFETY: `Plan::new` refuses any block but the entry's own, if it fixes one.
         unsafe { (block.plan.entry.0.emulate)(&thread) };
@@ -62,7 +65,29 @@ impl Thread<'_> {
         if panicking() {
             self.stop(Suspend::Stranded);
         }
-        run()
+        if self.block.probe.get() == 0 {
+            return run();
+        }
+        without_trace(|| {
+            // SAFETY: a `Thread` holds pointers, is a local of `run_threads`, and is not `Sync`,
+            // so this runs on the same stack.
+            self.sample(unsafe { fingerprint(ptr::from_ref(self).addr()) });
+            run()
+        })
+    }
+
+    /// Tells the probe whether the thread, which is in `state`, still moves on.
+    #[inline(never)]
+    fn sample(&self, state: Option<u64>) {
+        let (probe, mut recurrence) = (self.block.probe.get(), self.recurrence.borrow_mut());
+        if recurrence.probe != probe {
+            *recurrence = Recurrence::new(probe);
+        }
+        // A loop may keep its counter in memory.
+        let latest = self.spin.borrow().latest;
+        let motion = recurrence.observe(state.map(|state| state ^ latest));
+        let activity = &mut self.block.threads.borrow_mut().activity;
+        activity.motion = activity.motion.max(motion);
     }
 
     #[inline]
@@ -90,9 +115,7 @@ impl Thread<'_> {
     #[inline]
     fn pace(&self, site: Site, address: u64, value: u64, sight: Sight) {
         let place = address ^ (ptr::from_ref(site).addr() as u64).rotate_left(24);
-        let operation = place
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .wrapping_add(value);
+        let operation = place.wrapping_mul(MIXER).wrapping_add(value);
         let pace = self.spin.borrow_mut().observe(operation, sight);
         match pace {
             Pace::Continue => {}
@@ -100,12 +123,16 @@ impl Thread<'_> {
                 self.block.threads.borrow_mut().activity.progressed = true;
                 self.give_way(State::Runnable);
             }
-            Pace::Spun(weight) => self.spun(site, weight),
+            Pace::Spun(lap) => self.spun(site, lap),
         }
     }
 
-    fn spun(&self, site: Site, weight: u64) {
-        self.block.threads.borrow_mut().activity.spins += weight;
+    fn spun(&self, site: Site, lap: Lap) {
+        self.block.threads.borrow_mut().activity.add(Activity {
+            spins: lap.weight(),
+            polls: lap.polls(),
+            ..Activity::default()
+        });
         self.give_way(State::Spinning(site));
     }
 
@@ -259,7 +286,9 @@ impl Machine for Thread<'_> {
     fn pause(&self, site: Site) {
         self.operation(|| {
             self.spin.borrow_mut().paused();
-            self.spun(site, Sight::Atomic.weight(1));
+            self.recurrence.borrow_mut().paused();
+            let (sight, len) = (Sight::Atomic, 1);
+            self.spun(site, Lap { sight, len });
         })
     }
 

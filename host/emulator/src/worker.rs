@@ -6,6 +6,7 @@ use crate::fiber::{MAX_STACKS, Reservation, Stacks};
 use crate::plan::Plan;
 use crate::resident::Resident;
 use crate::schedule::Schedule;
+use crate::stall::{Deadlock, Stall};
 use crate::{Options, Problem, Report, panics};
 use std::cell::RefCell;
 use std::panic::resume_unwind;
@@ -21,9 +22,8 @@ const THREADS_PER_WORKER: usize = 1024;
 const MAX_RESIDENT_THREADS: usize = 8192;
 /// The weighted spins without progress after which another block is started.
 const SPINS_BEFORE_ANOTHER_BLOCK: u64 = 1 << 18;
-/// The weighted spins, and the rounds, without progress that count as a deadlock.
-const DEADLOCK_SPINS: u64 = 1 << 27;
-const DEADLOCK_ROUNDS: u64 = 1024;
+/// Stuck workers go on for this many rounds after the last of them gets stuck, to see its writes.
+const ROUNDS_TO_CONFIRM: u64 = 64;
 /// After this many rounds without progress, no block is held back.
 const ROUNDS_WITH_LAG: u64 = 64;
 
@@ -33,22 +33,35 @@ struct Team {
     started_blocks: AtomicUsize,
     /// Goes up whenever any worker gets somewhere.
     progress: AtomicU64,
-    /// For each worker, the `progress` at which it gave up, or `IDLE`, or 0.
+    /// Goes up whenever any worker gets stuck.
+    verdicts: AtomicU64,
+    /// For each worker, the `time` at which it gave up, or `IDLE`, or 0.
     stuck_at: Vec<AtomicU64>,
+    /// The latest `time` at which a worker gave up on a guess.
+    guessed_at: AtomicU64,
+    poll_limit: Option<u64>,
     failure: OnceLock<Box<Report>>,
 }
 
 const IDLE: u64 = u64::MAX;
 
 impl Team {
-    fn new(plan: &Arc<Plan>, workers: usize) -> Self {
+    fn new(plan: &Arc<Plan>, workers: usize, options: &Options) -> Self {
         Self {
             plan: Arc::clone(plan),
             started_blocks: AtomicUsize::new(0),
             progress: AtomicU64::new(1),
             stuck_at: (0..workers).map(|_| AtomicU64::new(IDLE)).collect(),
+            verdicts: AtomicU64::new(0),
+            guessed_at: AtomicU64::new(0),
+            poll_limit: options.poll_limit,
             failure: OnceLock::new(),
         }
+    }
+
+    /// Stands still only while no worker gets anywhere or gets stuck.
+    fn time(&self) -> u64 {
+        self.progress.load(SeqCst) + self.verdicts.load(SeqCst)
     }
 
     fn result(self) -> Result<(), Box<Report>> {
@@ -83,7 +96,7 @@ fn run_checked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
     let checker = Rc::new(RefCell::new(LaunchChecker::new(plan)?));
     let schedule = Schedule::new(options.seed, plan.shape.grid.volume(), plan.block_threads());
     let _stacks = Reservation::wait_for(schedule.live_blocks * plan.block_threads());
-    let team = Team::new(plan, 1);
+    let team = Team::new(plan, 1, options);
     let checks = Checks {
         checker: Rc::clone(&checker),
         schedule,
@@ -110,7 +123,7 @@ fn run_unchecked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>>
     }
 
     let _stacks = Reservation::wait_for(workers * threads);
-    let team = Team::new(plan, workers);
+    let team = Team::new(plan, workers, options);
     thread::scope(|scope| {
         let team = &team;
         for index in 1..workers {
@@ -129,20 +142,18 @@ struct Checks {
     schedule: Schedule,
 }
 
-/// How long a worker has seen no progress anywhere.
-#[derive(Default)]
-struct Stall {
-    progress: u64,
-    spins: u64,
-    rounds: u64,
-}
-
 struct Worker<'a> {
     team: &'a Team,
     index: usize,
     residents: Vec<Resident>,
     stacks: Stacks,
+    /// The team's `progress` when the stall began.
+    progress: u64,
     stall: Stall,
+    /// How many probes it has started.
+    probes: u32,
+    /// While it is stuck, the team's `time`, and the round of the stall that first saw that time.
+    stuck_since: Option<(u64, u64)>,
     checks: Option<Checks>,
 }
 
@@ -153,7 +164,10 @@ impl<'a> Worker<'a> {
             index,
             residents: Vec::new(),
             stacks: Stacks::default(),
+            progress: 0,
             stall: Stall::default(),
+            probes: 0,
+            stuck_since: None,
             checks,
         };
         team.stuck_at[index].store(0, SeqCst);
@@ -192,9 +206,9 @@ impl<'a> Worker<'a> {
             {
                 continue;
             }
-            let activity = resident.run_round(&mut self.stacks)?;
-            total.progressed |= activity.progressed;
-            total.spins += activity.spins;
+            let probe = self.probes * u32::from(self.stall.is_probing());
+            resident.block.probe.set(probe);
+            total.add(resident.run_round(&mut self.stacks)?);
         }
         self.residents.retain(|Resident { block, .. }| {
             let finished = block.threads.borrow().finished();
@@ -236,31 +250,30 @@ impl<'a> Worker<'a> {
             team.progress.fetch_add(1, SeqCst);
         }
         let progress = team.progress.load(SeqCst);
-        if progress != self.stall.progress {
-            self.stall = Stall {
-                progress,
-                ..Stall::default()
-            };
+        if progress != self.progress {
+            (self.progress, self.stall, self.stuck_since) = (progress, Stall::default(), None);
         }
-        if activity.progressed || activity.spins == 0 {
+        if activity.progressed {
             return Ok(());
         }
-        self.stall.spins += activity.spins;
-        self.stall.rounds += 1;
+        self.stall.add(activity);
+        if activity.spins == 0 {
+            return Ok(());
+        }
 
         let workers = team.stuck_at.len();
         let resident_threads = workers * self.residents.len() * team.plan.block_threads();
-        if self.stall.spins >= SPINS_BEFORE_ANOTHER_BLOCK
-            && resident_threads < MAX_RESIDENT_THREADS
-            && self.start_block()
-        {
+        let has_room = resident_threads < MAX_RESIDENT_THREADS;
+        let was_probing = self.stall.is_probing();
+        let verdict = self.stall.judge(team.poll_limit);
+        self.probes += u32::from(!was_probing && self.stall.is_probing());
+        let waits = self.stall.spins >= SPINS_BEFORE_ANOTHER_BLOCK || verdict.is_some();
+        if waits && has_room && self.start_block() {
             team.progress.fetch_add(1, SeqCst);
-        } else if self.stall.spins >= DEADLOCK_SPINS && self.stall.rounds >= DEADLOCK_ROUNDS {
-            team.stuck_at[self.index].store(progress, SeqCst);
-            let gave_up = |at: &AtomicU64| [progress, IDLE].contains(&at.load(SeqCst));
-            if team.stuck_at.iter().all(gave_up) && team.progress.load(SeqCst) == progress {
-                return Err(self.deadlock());
-            }
+        } else if let Some(verdict) = verdict {
+            self.give_up(verdict)?;
+        } else if self.stuck_since.take().is_some() {
+            team.stuck_at[self.index].store(0, SeqCst);
         }
         if workers > 1 && self.stall.rounds.is_multiple_of(16) {
             thread::yield_now();
@@ -268,13 +281,39 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn deadlock(&self) -> Box<Report> {
+    /// Tells the team that this worker is stuck, and fails the launch once all of them are.
+    fn give_up(&mut self, verdict: Deadlock) -> Result<(), Box<Report>> {
+        let team = self.team;
+        if self.stuck_since.is_none() {
+            team.verdicts.fetch_add(1, SeqCst);
+        }
+        let (time, round) = (team.time(), self.stall.rounds);
+        let same_time = self.stuck_since.filter(|since| since.0 == time);
+        let (_, first_round) = *self.stuck_since.insert(same_time.unwrap_or((time, round)));
+        if round < first_round + ROUNDS_TO_CONFIRM {
+            return Ok(());
+        }
+        if verdict == Deadlock::Guessed {
+            team.guessed_at.fetch_max(time, SeqCst);
+        }
+        team.stuck_at[self.index].store(time, SeqCst);
+        let gave_up = |at: &AtomicU64| [time, IDLE].contains(&at.load(SeqCst));
+        if team.stuck_at.iter().all(gave_up) && team.time() == time {
+            return Err(self.deadlock(team.guessed_at.load(SeqCst) == time));
+        }
+        Ok(())
+    }
+
+    fn deadlock(&self, guessed: bool) -> Box<Report> {
         let unstarted = self.team.plan.shape.grid.volume() - self.team.started_blocks.load(Relaxed);
         let mut summary = "every thread waits, and nothing that they read changes".to_owned();
         let mut help = "some thread must write the value that this loop waits for";
         if unstarted > 0 {
             summary += &format!("; {unstarted} blocks have no room to start");
             help = "a block may wait only for blocks that have already started";
+        }
+        if guessed {
+            summary += "; this is a guess, so if the loop does end, raise `Options::poll_limit`";
         }
         let mut waits: Vec<(&Block, usize, State)> = Vec::new();
         for Resident { block, .. } in &self.residents {
