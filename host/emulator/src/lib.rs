@@ -5,7 +5,9 @@
 
 mod block;
 mod check;
+mod download;
 mod fiber;
+mod fingerprint;
 mod memory;
 mod options;
 mod panics;
@@ -14,9 +16,12 @@ mod report;
 mod resident;
 mod schedule;
 mod spin;
+mod stall;
 mod thread;
 mod worker;
 
+#[doc(hidden)]
+pub use download::check_download;
 #[doc(hidden)]
 pub use memory::Memory;
 pub use options::Options;
