@@ -280,6 +280,7 @@ impl Summary<'_> {
 fn json_number(scalar: Scalar) -> Value {
     let text = scalar.to_string();
     match scalar.float() {
+        float if float.is_nan() => "NaN".into(),
         float if !float.is_finite() => text.into(),
         float if text.contains(['.', 'e']) => float.into(),
         _ => text.parse().expect("an integer is JSON"),

@@ -80,6 +80,10 @@ impl Scalar {
 
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The sign of a NaN decides which end it sorts to, and `Debug` leaves it out.
+        if self.float().is_nan() && self.word >> (8 * width(self.number_type) - 1) == 1 {
+            f.write_str("-")?;
+        }
         with_type!(self.number_type, T => write!(f, "{:?}", self.get::<T>()))
     }
 }

@@ -290,3 +290,15 @@ fn a_closed_pipe_is_not_a_failure() {
         );
     }
 }
+
+#[test]
+fn a_negative_nan_is_shown_with_its_sign() {
+    let shell = Shell::new();
+    shell.write("signs.txt", "1\nNaN\n-NaN\n");
+    for ty in ["f32", "f64"] {
+        let ran = shell.ok(&format!("sort signs.txt --type {ty}"));
+        assert_has(&ran.out, &["[-NaN, 1.0, NaN]"]);
+    }
+    shell.write("negative.txt", "-NaN\n");
+    assert_eq!(shell.json("sum negative.txt")["result"], "NaN");
+}

@@ -113,6 +113,10 @@ impl Shell {
         self.read("out.txt").lines().map(row).collect()
     }
 
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.folder.path().join(name), text).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.folder.path().join(name)).unwrap()
     }

@@ -8,6 +8,7 @@ mod number;
 
 use super::array::{Array, Bytes};
 use super::error::{Problem, quoted};
+use crate::cli::Scalar;
 use cells::Splitter;
 use dialect::Doubt;
 use kernels_gpu::{Number, NumberType};
@@ -237,19 +238,12 @@ pub(super) fn write<T: Number>(
 ) -> io::Result<()> {
     for row in values.chunks(columns) {
         for (column, value) in row.iter().enumerate() {
-            // The sign of a NaN decides which end it sorts to, and `Debug` leaves it out.
-            let negative = value.to_word() >> (8 * size_of::<T>() - 1) == 1;
-            let sign = if negative && value.to_f64().is_nan() {
-                "-"
-            } else {
-                ""
-            };
             let end = if column + 1 == columns {
                 '\n'
             } else {
                 separator
             };
-            write!(out, "{sign}{value:?}{end}")?;
+            write!(out, "{}{end}", Scalar::new(*value))?;
         }
     }
     Ok(())
