@@ -302,3 +302,25 @@ fn a_negative_nan_is_shown_with_its_sign() {
     shell.write("negative.txt", "-NaN\n");
     assert_eq!(shell.json("sum negative.txt")["result"], "NaN");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_open_descriptor_is_written_to_and_not_replaced() {
+    let shell = Shell::new();
+    std::os::unix::fs::symlink("/dev/stdout", shell.folder.path().join("link")).unwrap();
+    for (output, kept) in [
+        ("/dev/stdout >>log", "old\n"),
+        ("link >>log", "old\n"),
+        ("/proc/self/fd/1 >>log", "old\n"),
+        ("/dev/stderr 2>>log", "old\n"),
+        ("/dev/fd/3 3>>log", "old\n"),
+        ("/dev/stdout >log", ""),
+    ] {
+        shell.write("log", "old\n");
+        let script = format!("\"$host\" scan a.txt --backend emulator -o {output}");
+        assert!(shell.script(&script).status.success(), "{output}");
+        let log = shell.read("log");
+        let expected = format!("{kept}1.0\n3.0\n6.0\n");
+        assert!(log.starts_with(&expected), "{output}: {log}");
+    }
+}

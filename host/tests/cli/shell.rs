@@ -88,6 +88,14 @@ impl Shell {
         }
     }
 
+    /// Runs a script of `sh`, in which `$host` is the binary.
+    #[cfg(target_os = "linux")]
+    pub fn script(&self, script: &str) -> std::process::Output {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env("host", binary());
+        command.current_dir(&self.folder).output().unwrap()
+    }
+
     pub fn ok(&self, line: &str) -> Ran {
         let ran = self.feed(line, "");
         assert_eq!(ran.status, 0, "{line}: {}{}", ran.out, ran.err);

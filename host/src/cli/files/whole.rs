@@ -9,7 +9,8 @@ use tempfile::NamedTempFile;
 /// Lets `fill` write a new file, which replaces `path` only if all went well.
 ///
 /// A link is followed, and an existing file keeps its permissions. What cannot be replaced (a pipe,
-/// a device, or `-` for standard output) is written directly.
+/// a device, an open descriptor such as `/dev/stdout`, or `-` for standard output) is written
+/// directly.
 pub fn write_whole(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -19,12 +20,18 @@ pub fn write_whole(
         fill(&mut out)?;
         out.flush()
     };
-    let written = if path == "-" {
+    let descriptor = descriptor(path);
+    let written = if path == "-" || descriptor == Some(1) {
         // A reader that has gone, as `head` does, is no failure.
         fill(&mut io::stdout().lock()).or_else(|error| match error.kind() {
             io::ErrorKind::BrokenPipe => Ok(()),
             _ => Err(error),
         })
+    } else if descriptor == Some(2) {
+        fill(&mut io::stderr().lock())
+    } else if descriptor.is_some() {
+        let stream = File::options().append(true).open(path);
+        stream.and_then(|mut stream| fill(&mut stream))
     } else if is_stream(path) {
         File::create(path).and_then(|mut stream| fill(&mut stream))
     } else {
@@ -42,7 +49,7 @@ pub fn write_whole(
 
 /// Finds out before a long run whether its result could be saved. Changes nothing.
 pub fn check_writable(path: &Path) -> Result<(), FileError> {
-    if path == "-" || is_stream(path) {
+    if path == "-" || is_stream(path) || (descriptor(path).is_some() && path.exists()) {
         return Ok(());
     }
     draft(path)
@@ -52,6 +59,17 @@ pub fn check_writable(path: &Path) -> Result<(), FileError> {
 
 fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+/// The descriptor of this process that `path` leads to. The file behind it is the shell's to
+/// empty or to keep.
+fn descriptor(path: &Path) -> Option<u32> {
+    let descriptors = fs::canonicalize("/dev/fd").ok()?;
+    let step = links(path).find(|step| {
+        let directory = step.parent().and_then(|parent| parent.canonicalize().ok());
+        directory.as_ref() == Some(&descriptors)
+    })?;
+    step.file_name()?.to_str()?.parse().ok()
 }
 
 /// An empty file beside the one that `path` leads to, and that file's path.
@@ -83,16 +101,16 @@ fn draft(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     Ok((draft, target))
 }
 
+/// `path`, and each path that its links lead to in turn.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let next = |path: &PathBuf| Some(path.with_file_name(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(40)
+}
+
 /// Unlike `canonicalize`, also follows a link to a file that does not exist yet.
 fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..40 {
-        match fs::read_link(&path) {
-            Ok(next) => path.set_file_name(next),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("its links form a loop"))
+    let end = links(path).find(|step| !step.is_symlink());
+    end.ok_or_else(|| io::Error::other("its links form a loop"))
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> FileError {
