@@ -55,6 +55,41 @@ fn either_byte_order_and_fortran_order_give_rows() {
 }
 
 #[test]
+fn every_spelling_of_a_header_is_read() {
+    let values = [1.5f64, -2.0, 3.0];
+    let (little, big) = (values.map(f64::to_le_bytes), values.map(f64::to_be_bytes));
+    let native = values.map(f64::to_ne_bytes);
+    for (descr, shape, data) in [
+        ("'<f8'", "(3L,)", little),
+        ("u'<f8'", "(1L, 3L)", little),
+        ("\"<f8\"", "(\n3,\n)", little),
+        ("'=f8'", "(3,)", native),
+        ("'|f8'", "(3,)", native),
+        ("'f8'", "(3,)", native),
+        ("'float64'", "(3,)", native),
+        ("'<d'", "(3,)", little),
+        ("'>d'", "(3,)", big),
+    ] {
+        let array = read(&npy(descr, false, shape, data.as_flattened()), None);
+        let array = array.unwrap_or_else(|error| panic!("{descr} {shape}: {error}"));
+        assert_eq!(array.as_slice::<f64>().unwrap(), values, "{descr} {shape}");
+    }
+    use NumberType::*;
+    for (descr, ty, size) in [
+        ("'<f'", F32, 4),
+        ("'<i'", I32, 4),
+        ("'I'", U32, 4),
+        ("'=q'", I64, 8),
+        ("'>Q'", U64, 8),
+    ] {
+        let array = read(&npy(descr, false, "(1,)", &vec![0; size]), None).unwrap();
+        assert_eq!(array.number_type(), ty, "{descr}");
+    }
+    let error = read(&npy("'<h'", false, "(1,)", &[0; 2]), None).unwrap_err();
+    assert!(error.to_string().contains("holds int16"), "{error}");
+}
+
+#[test]
 fn a_bad_file_is_refused_with_its_cause() {
     let good = npy("'<f4'", false, "(2,)", &[0; 8]);
     for (bytes, cause) in [
