@@ -81,7 +81,7 @@ fn operation(operation: &Operation) -> Command {
 }
 
 fn own_flag(name: &'static str) -> Arg {
-    // These are read later, as the data's type.
+    // These are read later, when the data's type is known.
     let element = |value, help| option(name, value, help).allow_hyphen_values(true);
     match name {
         "steps" => count(name, "N", "Strips of the integral [default: 10000]").conflicts_with("n"),

@@ -95,6 +95,17 @@ impl Job {
         Self { task, inputs }
     }
 
+    /// The job itself, or for a histogram with a wide range, one that gives the same counts.
+    pub(crate) fn within_its_type(self) -> Result<Self> {
+        Ok(match &self.task.wide_range {
+            Some(range) => Self::new(
+                range.task(&self.task),
+                vec![range.offsets(&self.inputs[0])?],
+            ),
+            None => self,
+        })
+    }
+
     /// What the job is.
     pub fn task(&self) -> &Task {
         &self.task

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod backend;
+mod bounds;
 mod console;
 mod devices;
 mod failure;

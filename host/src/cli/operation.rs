@@ -32,7 +32,10 @@ pub fn run(operation: &'static Operation, matches: &clap::ArgMatches) -> Result<
     Plan::check_host(&task, form, seed.is_none())?;
     let choice = DeviceArgs::of(matches);
     let device = choice.open()?;
-    let form = Plan::feasible_form(&task, &device, form, seed.is_none())?;
+    let form = match &task.wide_range {
+        Some(range) => Plan::feasible_form(&range.task(&task), &device, form, false)?,
+        None => Plan::feasible_form(&task, &device, form, seed.is_none())?,
+    };
 
     let (cpu, run) = console::with_progress(|stage| {
         stage("making random data");
@@ -40,6 +43,7 @@ pub fn run(operation: &'static Operation, matches: &clap::ArgMatches) -> Result<
             Some(seed) => Job::random(task, seed)?,
             None => Job::new(task, inputs),
         };
+        let job = job.within_its_type()?;
         // In this order, only one output is in memory at a time.
         Ok::<_, Failure>((job.time_cpu(stage)?, job.run(&device, form, stage)?))
     })?;

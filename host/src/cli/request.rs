@@ -3,7 +3,7 @@
 use super::failure::refuse;
 use super::files::{self, Array};
 use super::table::{Layout, Operation, Output, Size, Task};
-use super::{Failure, Form, Scalar, Values, console};
+use super::{Failure, Form, Values, bounds, console};
 use clap::ArgMatches;
 use kernels_gpu::NumberType;
 use std::path::{Path, PathBuf};
@@ -38,30 +38,18 @@ impl Request {
             ),
             [first, ..] => (first.array.number_type(), vector_size(operation, &inputs)?),
         };
-        let element = |name: &str| {
-            let Some(text) = flag::<String>(matches, name) else {
-                return Ok(None);
-            };
-            match Scalar::parse(number_type, text.trim()) {
-                Some(value) if !value.float().is_nan() => Ok(Some(value)),
-                _ => refuse!(
-                    "--{name} must be a number that the data's type, {number_type}, can hold, not {text:?}"
-                ),
-            }
-        };
-        let (low, high) = (element("min")?, element("max")?);
-        if operation.output == Output::Counts && !inputs.is_empty() && low.and(high).is_none() {
+        let given = |name| flag::<String>(matches, name).is_some();
+        if operation.output == Output::Counts
+            && !inputs.is_empty()
+            && !(given("min") && given("max"))
+        {
             refuse!("the histogram of a file needs --min and --max");
         }
-        let usual = Task::new(operation, number_type, size);
-        let task = Task {
-            exclusive: flag(matches, "exclusive").unwrap_or(false),
-            below: element("lt")?,
-            above: element("gt")?,
-            bins: flag(matches, "bins").unwrap_or(usual.bins),
-            range: low.unwrap_or(usual.range.start)..high.unwrap_or(usual.range.end),
-            ..usual
-        };
+        let mut task = Task::new(operation, number_type, size);
+        task.exclusive = flag(matches, "exclusive").unwrap_or(false);
+        task.bins = flag(matches, "bins").unwrap_or(task.bins);
+        task.check()?;
+        bounds::apply(matches, &mut task)?;
         let form = match (flag(matches, "grid"), flag(matches, "block")) {
             (None, None) => Form::Tuned,
             (grid, block) => Form::Textbook { grid, block },

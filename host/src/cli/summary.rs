@@ -126,11 +126,18 @@ impl Summary<'_> {
         {
             notes.push(format!("the bound is loose: a thread adds too many terms in a row for {number_type}, or they underflow"));
         }
-        if let Some(left_out @ 1..) = self.left_out() {
-            let (range, all) = (&self.task.range, self.task.size.cols);
+        let range = &self.task.range;
+        let mut ends = range.start.to_string()..range.end.to_string();
+        if let Some(wide) = &self.task.wide_range {
+            ends = wide.ends.clone();
             notes.push(format!(
-                "{left_out} of {all} elements are NaN or outside [{}, {}), and in no bin",
-                range.start, range.end
+                "{number_type} cannot hold the range, so the times are for u64 offsets in it"
+            ));
+        }
+        if let Some(left_out @ 1..) = self.left_out() {
+            notes.push(format!(
+                "{left_out} of {} elements are NaN or outside [{}, {}), and in no bin",
+                self.task.size.cols, ends.start, ends.end
             ));
         }
         notes

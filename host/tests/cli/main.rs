@@ -1,6 +1,7 @@
 //! The `host` command, run as a user runs it.
 #![cfg(feature = "cli")]
 
+mod bounds;
 mod gpu;
 mod report;
 mod shell;
@@ -238,7 +239,9 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("matmul wide.txt two.txt", "2 × 3"),
         ("transpose six.txt --rows 4", "--rows 4"),
         ("transpose wide.txt --rows 3", "--rows 3"),
-        ("select a.txt --type i32 --lt 0.5", "i32"),
+        ("select a.txt --type i32 --lt NaN", "NaN"),
+        ("histogram --type i32 --min 0.5 --max 0.25", "less than"),
+        ("histogram --type i32 --max inf", "finite"),
         ("select a.txt --lt NaN", "NaN"),
         ("select --gt 1e40", "f32"),
         ("histogram a.txt", "--min and --max"),

@@ -2,6 +2,7 @@
 
 use super::{AnySteps, Layout, Operation, Output};
 use crate::cli::Failure;
+use crate::cli::bounds::WideRange;
 use crate::cli::failure::refuse;
 use crate::cli::values::{Scalar, width, with_type};
 use kernels_gpu::{Number, NumberType};
@@ -67,6 +68,8 @@ pub struct Task {
     pub bins: usize,
     /// A histogram's range.
     pub range: Range<Scalar>,
+    /// What stands in for `range` if the type cannot hold its ends.
+    pub(crate) wide_range: Option<WideRange>,
 }
 
 impl Task {
@@ -89,6 +92,7 @@ impl Task {
             above: None,
             bins: 256,
             range: low..high,
+            wide_range: None,
         }
     }
 
