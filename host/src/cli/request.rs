@@ -183,11 +183,18 @@ fn matrix_size(
 ) -> Result<Size, Failure> {
     let product = operation.layout == Layout::Product;
     let (a, b) = (&inputs[0], &inputs[inputs.len() - 1]);
-    let (rows, inner) = a.sides(matches, "rows", if product { "inner" } else { "cols" })?;
-    let (b_rows, cols) = b.sides(matches, if product { "inner" } else { "rows" }, "cols")?;
+    let (mut rows, mut inner) = a.sides(matches, "rows", if product { "inner" } else { "cols" })?;
+    let (b_rows, mut cols) = b.sides(matches, if product { "inner" } else { "rows" }, "cols")?;
     let sizes = format!("{a} is {rows} × {inner}, but {b} is {b_rows} × {cols}");
     if product && inner != b_rows {
-        refuse!("{sizes}; the first must have as many columns as the second has rows");
+        let open = |name| flag::<usize>(matches, name).is_none();
+        if a.array.is_vector() && a.len() == b_rows && open("rows") && open("inner") {
+            (rows, inner) = (1, b_rows);
+        } else if b.array.is_vector() && b.len() == inner && open("inner") && open("cols") {
+            cols = 1;
+        } else {
+            refuse!("{sizes}; the first must have as many columns as the second has rows");
+        }
     } else if !product && (rows, inner) != (b_rows, cols) {
         refuse!("unequal shapes: {sizes}");
     }

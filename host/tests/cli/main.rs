@@ -327,3 +327,22 @@ fn an_open_descriptor_is_written_to_and_not_replaced() {
         assert!(log.starts_with(&expected), "{output}: {log}");
     }
 }
+
+#[test]
+fn matmul_takes_a_vector_on_either_side() {
+    let shell = Shell::new();
+    shell.write("row.txt", "1 2 3\n");
+    shell.ok("sort two.txt -o two.npy");
+    let products: [(&str, &[&[f64]]); 6] = [
+        ("two.txt wide.txt", &[&[9.0, 12.0, 15.0]]),
+        ("two.npy wide.txt", &[&[9.0, 12.0, 15.0]]),
+        ("wide.txt row.txt", &[&[14.0], &[32.0]]),
+        ("a.txt b.txt", &[&[140.0]]),
+        ("row.txt row.txt", &[&[14.0]]),
+        ("two.txt row.txt", &[&[1.0, 2.0, 3.0], &[2.0, 4.0, 6.0]]),
+    ];
+    for (files, product) in products {
+        assert_eq!(shell.saved(&format!("matmul {files}")), product, "{files}");
+    }
+    assert_eq!(shell.feed("matmul two.txt wide.txt --rows 2", "").status, 2);
+}

@@ -12,6 +12,7 @@ pub struct Array {
     shape: Vec<usize>,
     bytes: Bytes,
     start: usize,
+    pub(super) is_text: bool,
     pub(super) notes: Vec<Problem>,
     /// Why this is not a vector, where there is more to say than its shape.
     pub(super) not_a_vector: Option<Problem>,
@@ -27,6 +28,7 @@ impl Array {
             shape,
             bytes,
             start,
+            is_text: false,
             notes,
             not_a_vector: None,
         }
@@ -67,6 +69,12 @@ impl Array {
         self.not_a_vector
             .clone()
             .map_or(Ok(()), |why| Err(why.in_file(self.file.clone())))
+    }
+
+    /// Whether it has no direction of its own: one dimension, or one row of text.
+    pub fn is_vector(&self) -> bool {
+        let one_row = self.is_text && self.shape[0] == 1 && self.not_a_vector.is_none();
+        self.shape.len() == 1 || one_row
     }
 
     /// Whether the elements are the file's own pages and not a copy.

@@ -33,6 +33,7 @@ pub(super) fn read(bytes: &[u8], wanted: Option<NumberType>) -> Result<Array, Pr
         Table::find(lines, declared, ty, &mut notes)?.read(wanted, &mut notes)?
     };
     array.notes = notes;
+    array.is_text = true;
     Ok(array)
 }
 
