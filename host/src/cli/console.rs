@@ -43,7 +43,8 @@ pub fn with_progress<R>(work: impl FnOnce(super::Stage) -> R) -> R {
     let spinner = &ProgressBar::hidden().with_style(style);
     thread::scope(|scope| {
         let (_running, done) = mpsc::channel::<()>();
-        scope.spawn(move || {
+        // With no thread to be had, the work goes on without a spinner.
+        let _ = thread::Builder::new().spawn_scoped(scope, move || {
             let still_running = |millis| {
                 done.recv_timeout(Duration::from_millis(millis)) == Err(RecvTimeoutError::Timeout)
             };

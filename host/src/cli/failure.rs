@@ -1,7 +1,9 @@
 //! Why a command stops, and with which exit status.
 
 use super::files::FileError;
-use crate::Error;
+use super::memory::{Shortage, no_thread};
+use crate::emulator::Problem;
+use crate::{Device, Error};
 
 /// A failure, sorted by whose it is.
 #[derive(Debug, thiserror::Error)]
@@ -15,6 +17,16 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// The failure for an error of `device`. The emulator's memory is the host's.
+    pub(crate) fn on(device: &Device, error: Error) -> Self {
+        match error {
+            Error::OutOfMemory { needed, .. } if !device.is_gpu() => {
+                Shortage::of_bytes(needed).into()
+            }
+            _ => error.into(),
+        }
+    }
+
     /// The exit status.
     pub fn status(&self) -> u8 {
         match self {
@@ -29,13 +41,24 @@ impl From<Error> for Failure {
         match error {
             Error::BadLaunch { .. }
             | Error::LengthMismatch { .. }
-            | Error::InvalidArgument { .. }
-            | Error::OutOfMemory {
+            | Error::InvalidArgument { .. } => Self::BadInput(error.to_string()),
+            Error::OutOfMemory {
                 memory: crate::Memory::Host,
+                needed,
                 ..
-            } => Self::BadInput(error.to_string()),
+            } => Shortage::of_bytes(needed).into(),
+            Error::Emulator(report) if report.kind() == Problem::OutOfMemory => {
+                Shortage::new("the emulator has no room for its threads or its checks").into()
+            }
+            Error::Thread { cause } => no_thread(&cause),
             _ => Self::Device(error),
         }
+    }
+}
+
+impl From<Shortage> for Failure {
+    fn from(shortage: Shortage) -> Self {
+        Self::BadInput(shortage.to_string())
     }
 }
 

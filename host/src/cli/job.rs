@@ -1,11 +1,11 @@
 //! Runs a task on its data: times it, and validates the result.
 
-use super::Failure;
-use super::plan::{Form, Plan};
+use super::plan::{Form, Plan, validator_bytes};
 use super::reference::work::PIECE;
 use super::reference::{Cores, Verdict};
 use super::table::{Buffers, Layout, Output, Task};
 use super::values::{Values, poison, width};
+use super::{Failure, memory};
 use crate::ops::textbook::write_midpoints;
 use crate::{Device, Result, Shape};
 use kernels_gpu::NumberType;
@@ -147,14 +147,16 @@ impl Job {
     pub fn run(&self, device: &Device, form: Form, stage: Stage) -> Result<Run, Failure> {
         let plan = Plan::new(&self.task, device, form, true)?;
         let load_before = device.load_time();
-        let mut run = match form {
-            Form::Chunked => self.run_in_chunks(device, stage)?,
-            _ => self.run_whole(device, plan.textbook, stage)?,
+        let run = match form {
+            Form::Chunked => self.run_in_chunks(device, stage),
+            _ => self.run_whole(device, plan.textbook, stage),
         };
+        let mut run = run.map_err(|error| Failure::on(device, error))?;
         run.times.load = device.load_time().saturating_sub(load_before);
         run.times.chunked = run.times.chunked.saturating_sub(run.times.load);
         if run.verdict.verified() {
             stage("validating");
+            memory::check_limit(validator_bytes(&self.task))?;
             run.verdict = self.validate(&run.output, plan.textbook);
         }
         Ok(run)

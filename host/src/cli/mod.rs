@@ -12,6 +12,7 @@ mod failure;
 pub mod files;
 mod ids;
 mod job;
+mod memory;
 mod operation;
 mod plan;
 pub mod reference;

@@ -5,7 +5,7 @@ use super::request::{Request, flag};
 use super::summary::Summary;
 use super::table::Operation;
 use super::values::with_type;
-use super::{DeviceArgs, Failure, Job, Plan, console, files};
+use super::{DeviceArgs, Failure, Job, Plan, console, files, memory};
 use std::path::PathBuf;
 
 /// Returns whether the result is verified.
@@ -29,6 +29,7 @@ pub fn run(operation: &'static Operation, matches: &clap::ArgMatches) -> Result<
     let seed = inputs
         .is_empty()
         .then(|| flag(matches, "seed").unwrap_or(0));
+    memory::start_threads()?;
     Plan::check_host(&task, form, seed.is_none())?;
     let choice = DeviceArgs::of(matches);
     let device = choice.open()?;

@@ -2,6 +2,8 @@
 
 use super::Failure;
 use super::failure::refuse;
+use super::memory::Limit;
+use super::reference::Cores;
 use super::table::{Layout, Output, Task};
 use super::values::width;
 use crate::backend::host_memory;
@@ -62,7 +64,7 @@ impl Plan {
         if !device.is_gpu() {
             on_host = on_host.saturating_add(on_device);
         }
-        fits(task, "host", on_host, host_memory().free)?;
+        fits_host(task, on_host)?;
         fits(task, "device", on_device, device.free_bytes()?)?;
         Ok(Self { textbook })
     }
@@ -84,12 +86,7 @@ impl Plan {
     /// The checks that need no device.
     pub(crate) fn check_host(task: &Task, form: Form, have_inputs: bool) -> Result<(), Failure> {
         task.check()?;
-        fits(
-            task,
-            "host",
-            host_bytes(task, form, have_inputs),
-            host_memory().free,
-        )
+        fits_host(task, host_bytes(task, form, have_inputs))
     }
 }
 
@@ -131,17 +128,28 @@ fn elements_bytes(task: &Task) -> u128 {
     task.size.elements() as u128 * width(task.number_type) as u128
 }
 
-fn host_bytes(task: &Task, form: Form, have_inputs: bool) -> u128 {
-    let inputs = if have_inputs { 0 } else { task.input_bytes() };
-    let extra = match (task.operation.layout, task.operation.output) {
-        // The midpoints, the validator's columns of `b`, its sorted copy, and the chunks' results.
-        (Layout::Steps, _) if form != Form::Tuned => elements_bytes(task),
+/// What the validator allocates: the columns of `b`, a sorted copy, or each core's counts.
+pub(super) fn validator_bytes(task: &Task) -> u128 {
+    match (task.operation.layout, task.operation.output) {
         (Layout::Product, _) => {
             task.size.inner.saturating_mul(task.size.cols) as u128 * width(task.number_type) as u128
         }
         (_, Output::InPlace) => elements_bytes(task),
-        (_, Output::Kept) if form == Form::Chunked => elements_bytes(task),
+        (_, Output::Counts) => {
+            let parts = task.size.cols.div_ceil(task.bins).min(Cores::All.count());
+            task.output_bytes() * (parts as u128 + 1)
+        }
         _ => 0,
+    }
+}
+
+fn host_bytes(task: &Task, form: Form, have_inputs: bool) -> u128 {
+    let inputs = if have_inputs { 0 } else { task.input_bytes() };
+    let extra = match (task.operation.layout, task.operation.output) {
+        // The midpoints, and the chunks' results.
+        (Layout::Steps, _) if form != Form::Tuned => elements_bytes(task),
+        (_, Output::Kept) if form == Form::Chunked => elements_bytes(task),
+        _ => validator_bytes(task),
     };
     inputs.saturating_add(task.output_bytes() + extra)
 }
@@ -160,6 +168,18 @@ fn device_bytes(task: &Task, textbook: Option<Shape>) -> u128 {
     };
     task.input_bytes()
         .saturating_add(task.output_bytes() + scratch)
+}
+
+fn fits_host(task: &Task, needed: u128) -> Result<(), Failure> {
+    match Limit::nearest() {
+        Some(limit) if !limit.allows(needed) => refuse!(
+            "{} of {} needs {needed} more bytes of host memory, but {}",
+            task.operation.name,
+            task.describe(),
+            limit.advice()
+        ),
+        _ => fits(task, "host", needed, host_memory().free),
+    }
 }
 
 fn fits(task: &Task, memory: &str, needed: u128, free: usize) -> Result<(), Failure> {

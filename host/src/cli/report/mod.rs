@@ -12,7 +12,7 @@ pub mod text;
 use super::arguments::{number_type, parse_dimensions};
 use super::failure::refuse;
 use super::table::{self, Layout, OPERATIONS, Operation, Task};
-use super::{ALL_TYPES, DeviceArgs, Failure, Form, Plan, console, files};
+use super::{ALL_TYPES, DeviceArgs, Failure, Form, Plan, console, files, memory};
 use crate::{Device, Dim3};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use findings::Tally;
@@ -66,6 +66,7 @@ pub fn run(args: &Args) -> Result<bool, Failure> {
         refuse!("the report is HTML, so name it .html; a browser prints it to PDF");
     }
     files::check_writable(&args.output)?;
+    memory::start_threads()?;
     let device = args.device.open()?;
     let tasks = args
         .operations()
