@@ -1,13 +1,29 @@
 //! Text as people save it gives the clean file's values, or an error with line and cause.
 
-use host::cli::files::{self, Array, FileError};
+use host::cli::files::{self, Array, FileError, Part};
 use kernels_gpu::NumberType::{self, F32, F64, I32, I64, U32, U64};
 
 fn read(text: impl AsRef<[u8]>, wanted: Option<NumberType>) -> Result<Array, FileError> {
+    read_part(text, wanted, &Part::default())
+}
+
+fn read_part(
+    text: impl AsRef<[u8]>,
+    wanted: Option<NumberType>,
+    part: &Part,
+) -> Result<Array, FileError> {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("data.csv");
     std::fs::write(&path, text).unwrap();
-    files::read(&path, wanted)
+    files::read_part(&path, wanted, part)
+}
+
+fn read_column(text: &str, column: &str) -> Result<Array, FileError> {
+    let part = Part {
+        columns: vec![column.into()],
+        ..Part::default()
+    };
+    read_part(text, None, &part)
 }
 
 #[track_caller]
@@ -86,6 +102,7 @@ fn encodings() {
             &[1.0, 2.0],
         );
     }
+    assert_vector(b"\x80\n\x961\n2\n", &[-1.0, 2.0]);
     assert_vector(b"\xb5m\n1\n2\n", &[1.0, 2.0]);
     for (bytes, cause) in [
         (&b"PK\x03\x04"[..], ".npz"),
@@ -252,6 +269,125 @@ fn whatever_is_skipped_or_assumed_is_noted() {
 }
 
 #[test]
+fn a_chosen_column_is_read_whatever_the_others_hold() {
+    for text in [
+        "name,mass\nAda,1.5\nBo,-2\n",
+        "\u{feff}mass,day\r\n1.5,2024-05-01\r\n-2,\r\n\x1a",
+        "name,mass\n\"Lovelace, \"\"Ada\"\"\",1.5\n\"1,2\",-2",
+        "name,mass\n\"two\n\n# lines\",1.5\n5\" disk,-2",
+        "#,name,mass\n1,Flat #4,1.5\n########,#N/A,-2",
+        "name;mass;\nAda, Countess;1,5;\n;;\nBo;-2;",
+        "sep=;\nname;mass\nAda;1,5\nBo;-2",
+        "full name\tmass\nAda L\t1.5\n\t-2",
+        "name mass\nAda 1,5\n\"Bo B\" -2",
+        "     mass\nAda   1.5\nBo   -2.0",
+        "age,mass\nAda,36,1.5\nBo,7,-2",
+        "Survey, May\n\n# in kg\nname,mass\nAda,1.5\n# checked\nBo,-2",
+        "mass\n1.5\n-2",
+        "Name,MASS\nAda,1.5\nBo,-2",
+        "Mass,mass\n7,1.5\n8,-2",
+    ] {
+        let array = read_column(text, "mass").unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(array.as_slice::<f64>().unwrap(), [1.5, -2.0], "{text:?}");
+    }
+    for text in [
+        "a,b\nx,1.5\ny,-2",
+        "x,1.5\ny,-2",
+        "7,5 1,5\n8,5 -2",
+        ",0\n0,1.5\n1,-2",
+    ] {
+        let array = read_column(text, "2").unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(array.as_slice::<f64>().unwrap(), [1.5, -2.0], "{text:?}");
+    }
+}
+
+#[test]
+fn a_chosen_column_is_not_guessed() {
+    for (text, column, cause) in [
+        ("a,b\nx,1\ny,2,3", "b", "line 3: this row has 3 cells"),
+        ("a,b\n\"x\ny\",1\nz,", "b", "line 4: column 2 is empty"),
+        (
+            "a,b\n\"x,1\n\"y\",2",
+            "b",
+            "line 2: `\"x,1` has a stray quote",
+        ),
+        ("a,b\nx,1\ny,########", "b", "line 3: `########`"),
+        ("a,b\nx,1\ny,2\nTotal,3", "b", "line 4: the row `Total`"),
+        ("a,a\n1,2", "a", "--column 1 or --column 2"),
+        ("a\n1,5\n2,5", "a", "one number or 2"),
+        ("a\tb\n1,5\t1.234", "b", "may be 1234 or 1.234"),
+        ("name,2023,total\nAda,1,2", "2", "header or data"),
+        ("x,1.5x\ny,2", "2", "`1.5x`"),
+    ] {
+        let error = read_column(text, column).unwrap_err().to_string();
+        assert!(error.contains(cause), "{text:?}: {error}");
+    }
+}
+
+#[test]
+fn no_line_among_the_data_is_skipped_silently() {
+    assert_refused("1\n########\n3", None, 2, "too wide for its column");
+    assert_refused("1\t2\t####", None, 1, "too wide for its column");
+    assert_refused("a,b\n####,2\n3,4", None, 2, "too wide for its column");
+    assert_refused("1\n#YOK\n3", None, 2, "missing value");
+    for (text, note) in [
+        ("1\n#UNHEARD\n3", "line 2: skipped this comment: `#UNHEARD`"),
+        (
+            "# run 1\n1\n// x\n3",
+            "line 3: skipped this comment: `// x`",
+        ),
+        ("1\n#####\n# two\n3", "line 2: skipped this comment"),
+        ("x\n#####\n1\n3", "line 2: skipped this comment"),
+        ("1\n#a\n#b\n#c\n#d\n#e\n#f\n#g\n3", "2 more comments"),
+    ] {
+        assert_vector(text, &[1.0, 3.0]);
+        let notes = String::from_iter(read(text, None).unwrap().notes());
+        assert!(notes.contains(note), "{text:?}: {notes}");
+    }
+}
+
+#[test]
+fn a_header_one_cell_short_means_row_labels() {
+    for text in [
+        "     a    b\n0  1.5  2.5\n1  3.5  4.5",
+        "     a    b\n7  1.5  2.5\n3  3.5  4.5",
+        "   body mass    b\n0        1.5  2.5\n1        3.5  4.5",
+        "a,b\n0,1.5,2.5\n1,3.5,4.5",
+    ] {
+        let array = read(text, None).unwrap();
+        assert_eq!(
+            array.as_slice::<f64>().unwrap(),
+            [1.5, 2.5, 3.5, 4.5],
+            "{text:?}"
+        );
+    }
+    assert_vector("     a\n0  100\n1  200", &[100.0, 200.0]);
+    let unclear = "a b\n1 5 6\n2 7 8";
+    assert_refused(unclear, None, 1, "--header");
+    let part = Part {
+        header: Some(true),
+        ..Part::default()
+    };
+    let array = read_part(unclear, None, &part).unwrap();
+    assert_eq!(array.as_slice::<f64>().unwrap(), [5.0, 6.0, 7.0, 8.0]);
+}
+
+#[test]
+fn a_series_a_name_with_a_fraction_and_trailing_commas_are_read() {
+    for text in [
+        "\t0\n0\t15\n1\t7\n",
+        "\tmass\n0\t15\n1\t7\n",
+        "PM2.5\n15\n7",
+        "PM2.5 (µg/m³),pm_10\n15,7",
+        "15,\n7,\n",
+        "15,\n7\n",
+        "count\n15,\n7,",
+    ] {
+        assert_vector(text, &[15.0, 7.0]);
+    }
+}
+
+#[test]
 fn no_text_causes_a_panic() {
     let pieces = [
         "1", "0", "234", ".", ",", ";", " ", "\t", "\n", "\n", "\"", "-", "−", "e", "#", "[", "x",
@@ -262,7 +398,12 @@ fn no_text_causes_a_panic() {
         let text: String = (0..random.usize(..10))
             .map(|_| random.choice(pieces).unwrap())
             .collect();
-        if let Ok(array) = read(&text, None) {
+        let reads = [
+            read(&text, None),
+            read_column(&text, "1"),
+            read_column(&text, "x"),
+        ];
+        for array in reads.into_iter().flatten() {
             let count = array.as_slice::<f64>().unwrap().len();
             assert_eq!(count, array.shape().iter().product::<usize>(), "{text:?}");
             accepted += 1;

@@ -49,7 +49,7 @@ fn operation(operation: &Operation) -> Command {
         let seed = option("seed", "S", "The seed of the random data [default: 0]")
             .value_parser(value_parser!(u64))
             .conflicts_with("files");
-        command = command.arg(files).arg(seed);
+        command = command.arg(files).args(part_of_file()).arg(seed);
         size = size.conflicts_with("files");
         help = "The element type [default: f32 for random data, f64 for text, a .npy file's own]";
     }
@@ -78,6 +78,23 @@ fn operation(operation: &Operation) -> Command {
     .short('o')
     .value_parser(value_parser!(PathBuf));
     with_device(command.args(shape)).arg(output).arg(json())
+}
+
+fn part_of_file() -> [Arg; 4] {
+    let column = "Read this column alone, counted from 1. Repeat it for a second input or a matrix";
+    [
+        option("column", "NAME|NUMBER", column).action(ArgAction::Append),
+        count(
+            "skip",
+            "LINES",
+            "Leave out this many lines at the top of a text file",
+        ),
+        switch(
+            "header",
+            "The first line names the columns, even if it is numbers",
+        ),
+        switch("no-header", "The first line is data").conflicts_with("header"),
+    ]
 }
 
 fn own_flag(name: &'static str) -> Arg {

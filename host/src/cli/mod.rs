@@ -11,6 +11,7 @@ mod devices;
 mod failure;
 pub mod files;
 mod ids;
+mod inputs;
 mod job;
 mod memory;
 mod operation;

@@ -1,12 +1,11 @@
 //! Turns an operation's flags and files into a task.
 
 use super::failure::refuse;
-use super::files::{self, Array};
+use super::inputs::{self, Input};
 use super::table::{Layout, Operation, Output, Size, Task};
 use super::{Failure, Form, Values, bounds, console};
 use clap::ArgMatches;
 use kernels_gpu::NumberType;
-use std::path::{Path, PathBuf};
 
 /// What the user asked for.
 pub struct Request {
@@ -18,15 +17,10 @@ pub struct Request {
     array_shape: Option<Vec<usize>>,
 }
 
-struct Input<'a> {
-    path: &'a Path,
-    array: Array,
-}
-
 impl Request {
     pub fn new(operation: &'static Operation, matches: &ArgMatches) -> Result<Self, Failure> {
         let wanted = flag::<NumberType>(matches, "type");
-        let inputs = read(operation, matches, wanted)?;
+        let inputs = inputs::read(operation, matches, wanted)?;
         let (number_type, size) = match &inputs[..] {
             [] => (
                 wanted.unwrap_or(operation.types[0]),
@@ -82,54 +76,6 @@ impl Request {
 /// A flag's value, if the subcommand has the flag and it was given.
 pub fn flag<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
     matches.try_get_one(name).ok().flatten().cloned()
-}
-
-fn read<'a>(
-    operation: &Operation,
-    matches: &'a ArgMatches,
-    wanted: Option<NumberType>,
-) -> Result<Vec<Input<'a>>, Failure> {
-    let paths = matches.try_get_many::<PathBuf>("files").ok().flatten();
-    let paths = Vec::from_iter(paths.into_iter().flatten());
-    if !paths.is_empty() && paths.len() != operation.inputs {
-        let files = if operation.inputs == 1 {
-            "one file"
-        } else {
-            "two files"
-        };
-        refuse!(
-            "{} takes {files}, or none for random data, not {}",
-            operation.name,
-            paths.len()
-        );
-    }
-    if paths.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
-        refuse!("standard input can be read only once; put one input in a file");
-    }
-    let mut inputs = Vec::new();
-    for path in paths {
-        // A spinner would draw over what is being typed.
-        let array = match path.as_os_str() == "-" {
-            true => files::read(path, wanted)?,
-            false => console::with_progress(|stage| {
-                stage("reading");
-                files::read(path, wanted)
-            })?,
-        };
-        array
-            .notes()
-            .for_each(|note| console::tell(&format!("note: {note}")));
-        inputs.push(Input { path, array });
-    }
-    if let [a, b] = &inputs[..]
-        && let (a_type, b_type) = (a.array.number_type(), b.array.number_type())
-        && a_type != b_type
-    {
-        refuse!(
-            "{a} is {a_type}, but {b} is {b_type}; the types must agree, and --type sets that of text"
-        );
-    }
-    Ok(inputs)
 }
 
 fn random_size(operation: &Operation, matches: &ArgMatches) -> Size {
@@ -244,14 +190,5 @@ impl Input<'_> {
             .map(|(name, side)| side.map(|side| format!(" --{name} {side}")));
         let given = String::from_iter(given.into_iter().flatten());
         refuse!("{self} is {} × {}, which does not fit{given}", own.0, own.1)
-    }
-}
-
-impl std::fmt::Display for Input<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.path == "-" {
-            true => f.write_str("standard input"),
-            false => self.path.display().fmt(f),
-        }
     }
 }

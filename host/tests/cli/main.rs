@@ -2,7 +2,10 @@
 #![cfg(feature = "cli")]
 
 mod bounds;
+mod columns;
 mod gpu;
+#[cfg(target_os = "linux")]
+mod memory;
 mod report;
 mod shell;
 

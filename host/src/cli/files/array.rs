@@ -1,6 +1,8 @@
 //! The numbers of one file.
 
 use super::error::{FileError, Problem};
+use crate::cli::memory;
+use crate::cli::values::with_type;
 use kernels_gpu::{Number, NumberType};
 use std::ops::Deref;
 
@@ -34,8 +36,50 @@ impl Array {
         }
     }
 
+    /// A table, which is a vector if it has one column.
+    pub(super) fn table(ty: NumberType, (rows, columns): (usize, usize), elements: Bytes) -> Self {
+        let shape = if columns == 1 {
+            vec![rows]
+        } else {
+            vec![rows, columns]
+        };
+        let mut array = Self::new(ty, shape, elements, 0);
+        array.not_a_vector = (rows > 1 && columns > 1).then(|| {
+            Problem::new(format!(
+                "it is a table of {rows} rows and {columns} columns, where a vector is needed; \
+                 choose one column with --column NAME or --column NUMBER"
+            ))
+        });
+        array
+    }
+
     pub(super) fn named(self, file: String) -> Self {
         Self { file, ..self }
+    }
+
+    /// The columns with these indices, from 0, in this order.
+    pub(super) fn columns(&self, indices: &[usize]) -> Result<Self, Problem> {
+        let (rows, width) = (self.shape[0], self.shape.get(1).copied().unwrap_or(1));
+        let mut elements = Bytes::for_elements(self.number_type, rows * indices.len())?;
+        with_type!(self.number_type, T => {
+            for row in self.as_slice::<T>().unwrap_or_default().chunks(width) {
+                indices.iter().for_each(|&index| elements.push(row[index].to_word()));
+            }
+        });
+        let table = Self::table(self.number_type, (rows, indices.len()), elements);
+        Ok(Self {
+            is_text: self.is_text,
+            ..table
+        })
+    }
+
+    /// The two columns of a table, each as a vector.
+    pub fn split(self) -> Result<[Self; 2], FileError> {
+        let column = |index| {
+            let column = self.columns(&[index]);
+            column.map_err(|problem| problem.in_file(self.file.clone()))
+        };
+        Ok([column(0)?, column(1)?])
     }
 
     /// The type of the elements.
@@ -71,6 +115,11 @@ impl Array {
             .map_or(Ok(()), |why| Err(why.in_file(self.file.clone())))
     }
 
+    /// Whether the file was text, and not `.npy`.
+    pub fn is_text(&self) -> bool {
+        self.is_text
+    }
+
     /// Whether it has no direction of its own: one dimension, or one row of text.
     pub fn is_vector(&self) -> bool {
         let one_row = self.is_text && self.shape[0] == 1 && self.not_a_vector.is_none();
@@ -93,11 +142,11 @@ pub(super) enum Bytes {
 
 impl Bytes {
     /// Room for elements of this type, which [`push`](Self::push) fills.
-    pub fn for_elements(ty: NumberType, capacity: usize) -> Self {
-        match size_of_type(ty) {
-            4 => Self::Narrow(Vec::with_capacity(capacity)),
-            _ => Self::Wide(Vec::with_capacity(capacity)),
-        }
+    pub fn for_elements(ty: NumberType, capacity: usize) -> Result<Self, Problem> {
+        Ok(match size_of_type(ty) {
+            4 => Self::Narrow(memory::with_capacity(capacity)?),
+            _ => Self::Wide(memory::with_capacity(capacity)?),
+        })
     }
 
     /// Appends an element, given as its bit pattern.

@@ -1,5 +1,6 @@
 //! What is wrong with a file, and where.
 
+use crate::cli::memory::Shortage;
 use std::{fmt, io};
 
 /// A file that could not be read or written. Shows as `file, line N: cause; cure`.
@@ -66,7 +67,16 @@ impl Problem {
 
 impl From<io::Error> for Problem {
     fn from(error: io::Error) -> Self {
-        Self::new(error.to_string())
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => Shortage::new("the file does not fit").into(),
+            _ => Self::new(error.to_string()),
+        }
+    }
+}
+
+impl From<Shortage> for Problem {
+    fn from(shortage: Shortage) -> Self {
+        Self::new(shortage.to_string())
     }
 }
 

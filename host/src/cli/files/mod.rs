@@ -6,11 +6,13 @@
 mod array;
 mod error;
 mod npy;
+mod part;
 mod text;
 mod whole;
 
 pub use array::Array;
 pub use error::FileError;
+pub use part::Part;
 pub use whole::{check_writable, write_whole};
 
 use array::Bytes;
@@ -25,17 +27,22 @@ use std::path::Path;
 /// Text is `f64` unless `wanted` says otherwise. A `.npy` file has its own type, and wanting
 /// another is an error.
 pub fn read(path: &Path, wanted: Option<NumberType>) -> Result<Array, FileError> {
+    read_part(path, wanted, &Part::default())
+}
+
+/// Like [`read`], for a part of the file.
+pub fn read_part(path: &Path, wanted: Option<NumberType>, part: &Part) -> Result<Array, FileError> {
     let name = name_of(path, "standard input");
     let array = load(path).map_err(Problem::from).and_then(|bytes| {
         if bytes.starts_with(npy::MAGIC) {
-            npy::read(bytes, wanted)
+            npy::choose(npy::read(bytes, wanted)?, part)
         } else if extension(path) == "npy" {
             Err(Problem::new(
                 "it does not start as a .npy file does; save it with numpy.save, or name it .txt \
                  if it is text",
             ))
         } else {
-            text::read(&bytes, wanted)
+            text::read(&bytes, wanted, part)
         }
     });
     match array {

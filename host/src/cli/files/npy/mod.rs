@@ -4,6 +4,7 @@ mod header;
 
 use super::array::{Array, Bytes, size_of_type};
 use super::error::Problem;
+use super::part::{Part, is_position, position};
 use header::Header;
 use kernels_gpu::{Number, NumberType};
 use npyz::{DType, Endianness, WriterBuilder};
@@ -67,7 +68,7 @@ pub(super) fn read(bytes: Bytes, wanted: Option<NumberType>) -> Result<Array, Pr
         return Ok(Array::new(ty, shape, bytes, start));
     }
     let count = claimed / size;
-    let mut elements = Bytes::for_elements(ty, count);
+    let mut elements = Bytes::for_elements(ty, count)?;
     for index in 0..count {
         let source = if by_column {
             fortran_index(index, &shape)
@@ -77,6 +78,30 @@ pub(super) fn read(bytes: Bytes, wanted: Option<NumberType>) -> Result<Array, Pr
         elements.push(word(&data[source * size..][..size], swapped));
     }
     Ok(Array::new(ty, shape, elements, 0))
+}
+
+/// The chosen columns of an array of one or two dimensions.
+pub(super) fn choose(array: Array, part: &Part) -> Result<Array, Problem> {
+    let width = match *array.shape() {
+        _ if part.columns.is_empty() => return Ok(array),
+        [_] => 1,
+        [_, width] => width,
+        _ => 0,
+    };
+    let indices = part.columns.iter().map(|column| position(column, width));
+    match indices.collect::<Option<Vec<_>>>() {
+        Some(indices) => array.columns(&indices),
+        None if part.shared
+            && (width == 1 || !part.columns.iter().any(|column| is_position(column))) =>
+        {
+            Ok(array)
+        }
+        None => Err(Problem::new(format!(
+            "its shape is {:?}, and its columns have no names; --column takes the number of one, \
+             from 1",
+            array.shape()
+        ))),
+    }
 }
 
 fn names(ty: NumberType) -> (&'static str, &'static str) {

@@ -29,6 +29,7 @@ impl Splitter {
 
     /// The line's cells, trimmed, without the empty ones that a last separator leaves.
     pub fn split<'a>(&'a mut self, line: Line<'a>) -> Result<Vec<&'a str>, Problem> {
+        line.check_room()?;
         let mut cells: Vec<&str> = if line.text.contains('"') {
             self.read_quoted(line.text).ok_or_else(|| {
                 let text = quoted(line.text);

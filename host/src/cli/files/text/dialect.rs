@@ -18,6 +18,14 @@ pub(super) fn declared_separator(line: &str) -> Option<char> {
 pub(super) fn separator(rows: &[Line]) -> char {
     let any = |test: &dyn Fn(&str) -> bool| rows.iter().any(|row| unquoted(row.text).any(test));
     let first = rows[0].text;
+    // pandas' header for one unnamed column.
+    if first == "\t0"
+        && rows
+            .get(1)
+            .is_some_and(|row| row.text.trim().contains('\t'))
+    {
+        return '\t';
+    }
     if let Some(found) = [';', '|']
         .into_iter()
         .find(|&c| unquoted(first).any(|s| s.contains(c)))
@@ -90,7 +98,8 @@ pub(super) fn doubt(rows: &[Line], separator: char, fractions: bool) -> Doubt {
             return Doubt::Always(Problem::at(row.number, message));
         }
     }
-    if !rows.iter().all(|row| is_one_number(row.text.trim())) {
+    let may_be_one = |text: &str| !text.ends_with(',') && is_one_number(text);
+    if !rows.iter().all(|row| may_be_one(row.text.trim())) {
         return Doubt::None;
     }
     let Some(cut) = rows.iter().find(|row| pieces(row) > 1) else {
@@ -125,50 +134,69 @@ pub(super) fn decimal_mark(
     if separator != ';' && !rows.iter().any(may_hold_comma) {
         return Ok(Mark::Point);
     }
-    let mut splitter = Splitter::new(separator);
-    let mut unclear: Vec<(usize, String)> = Vec::new();
-    let mut decided = None;
+    let (mut splitter, mut marks) = (Splitter::new(separator), Marks::default());
     for &row in rows {
         for cell in splitter.split(row)? {
-            if !cell.contains([',', '.']) || !is_number(cell) {
-                continue;
-            }
-            match (plain(cell, Mark::Point), plain(cell, Mark::Comma)) {
-                (Some(_), None) => decided = decided.or(Some(Mark::Point)),
-                (None, _) => decided = decided.or(Some(Mark::Comma)),
-                // One example with a point and one with a comma.
-                _ if unclear
-                    .iter()
-                    .all(|(_, seen)| seen.contains(',') != cell.contains(',')) =>
-                {
-                    unclear.push((row.number, cell.to_owned()));
-                }
-                _ => {}
-            }
+            marks.see(row.number, cell);
         }
     }
-    let mark = match (decided, unclear.as_slice()) {
-        (Some(mark), _) => mark,
-        (None, []) => Mark::Point,
-        // Semicolons are used where the comma is the decimal mark.
-        (None, [(_, cell)]) if separator == ';' && fractions && cell.contains(',') => Mark::Comma,
-        (None, [(line, cell), ..]) => {
-            let (whole, fraction) = (cell.replace([',', '.'], ""), cell.replace(',', "."));
-            let message = format!(
-                "{} may be {whole} or {fraction}; write it as {whole} or as {fraction}0",
-                quoted(cell)
-            );
-            return Err(Problem::at(*line, message));
+    marks.decide(separator, fractions, notes)
+}
+
+/// What the cells so far say about the decimal mark.
+#[derive(Default)]
+pub(super) struct Marks {
+    decided: Option<Mark>,
+    /// Cells with two readings, and their lines: one with a point and one with a comma.
+    unclear: Vec<(usize, String)>,
+}
+
+impl Marks {
+    pub fn see(&mut self, line: usize, cell: &str) {
+        if !cell.contains([',', '.']) || !is_number(cell) {
+            return;
         }
-    };
-    for (line, cell) in unclear {
-        let value = plain(&cell, mark).unwrap_or_default();
-        if value != cell {
-            notes.push(Problem::at(
-                line,
-                format!("read {} as {value}", quoted(&cell)),
-            ));
+        let is_new = |(_, seen): &(usize, String)| seen.contains(',') != cell.contains(',');
+        match (plain(cell, Mark::Point), plain(cell, Mark::Comma)) {
+            (Some(_), None) => self.decided = self.decided.or(Some(Mark::Point)),
+            (None, _) => self.decided = self.decided.or(Some(Mark::Comma)),
+            _ if self.unclear.iter().all(is_new) => self.unclear.push((line, cell.to_owned())),
+            _ => {}
         }
     }
-    Ok(mark)
+
+    pub fn decide(
+        self,
+        separator: char,
+        fractions: bool,
+        notes: &mut Vec<Problem>,
+    ) -> Result<Mark, Problem> {
+        let Self { decided, unclear } = self;
+        let mark = match (decided, unclear.as_slice()) {
+            (Some(mark), _) => mark,
+            (None, []) => Mark::Point,
+            // Semicolons are used where the comma is the decimal mark.
+            (None, [(_, cell)]) if separator == ';' && fractions && cell.contains(',') => {
+                Mark::Comma
+            }
+            (None, [(line, cell), ..]) => {
+                let (whole, fraction) = (cell.replace([',', '.'], ""), cell.replace(',', "."));
+                let message = format!(
+                    "{} may be {whole} or {fraction}; write it as {whole} or as {fraction}0",
+                    quoted(cell)
+                );
+                return Err(Problem::at(*line, message));
+            }
+        };
+        for (line, cell) in unclear {
+            let value = plain(&cell, mark).unwrap_or_default();
+            if value != cell {
+                notes.push(Problem::at(
+                    line,
+                    format!("read {} as {value}", quoted(&cell)),
+                ));
+            }
+        }
+        Ok(mark)
+    }
 }

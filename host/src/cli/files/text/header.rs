@@ -4,6 +4,7 @@ use super::cells::Splitter;
 use super::lines::Line;
 use super::number::{is_missing, is_number, why_not_a_number};
 use super::{Problem, quoted};
+use crate::cli::memory;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Label {
@@ -33,9 +34,13 @@ fn label(cell: &str) -> Label {
         .split_whitespace()
         .filter(|word| is_number(word))
         .count();
-    let has_fraction = cell
-        .as_bytes()
-        .windows(2)
+    // In `PM2.5` the fraction is part of the name.
+    let is_code = |word: &str| {
+        let rest = word.trim_start_matches(|c: char| c.is_alphabetic() || c == '_');
+        word[..word.len() - rest.len()].chars().count() >= 2 && rest.starts_with(is_digit)
+    };
+    let has_fraction = (cell.split_whitespace().filter(|word| !is_code(word)))
+        .flat_map(|word| word.as_bytes().windows(2))
         .any(|pair| matches!(pair, [b'.' | b',', b'0'..=b'9']));
     let digit_first = cell
         .chars()
@@ -52,6 +57,18 @@ fn label(cell: &str) -> Label {
     } else {
         Label::NumberedName
     }
+}
+
+/// Whether the cell is a name, and no value that was damaged.
+pub(super) fn is_name(cell: &str) -> bool {
+    !cell.is_empty() && label(cell) < Label::Value
+}
+
+pub(super) fn skipped(line: Line, what: &str) -> Problem {
+    Problem::at(
+        line.number,
+        format!("skipped {} as {what}", quoted(line.text.trim())),
+    )
 }
 
 /// The cells of a line above the data. A title is one cell, whatever spaces it has.
@@ -72,6 +89,9 @@ pub(super) fn check(
     columns: usize,
     notes: &mut Vec<Problem>,
 ) -> Result<Vec<String>, Problem> {
+    // A line's cells and its note.
+    let room = |line: &Line| 512 + 32 * line.text.len() as u128;
+    memory::check_limit(above.iter().map(room).sum())?;
     let mut splitter = Splitter::new(separator);
     let lines: Vec<_> = above
         .iter()
@@ -111,11 +131,18 @@ pub(super) fn check(
                 Some(cell) => format!("{} {}", quoted(cell), why_not_a_number(cell)),
                 None => "a cell is empty; put a number or NaN there".to_owned(),
             };
-            let message = format!("{cause} (if this line is a title or header, start it with #)");
+            let message = format!(
+                "{cause} (if this line is a title or header, use --skip {} or --header{})",
+                line.number,
+                if columns > 1 {
+                    "; --column reads some columns alone"
+                } else {
+                    ""
+                }
+            );
             return Err(Problem::at(line.number, message));
         }
-        let message = format!("skipped {} as a title or header", quoted(line.text.trim()));
-        notes.push(Problem::at(line.number, message));
+        notes.push(skipped(*line, "a title or header"));
     }
     // A row of units may stand under the names, so prefer the first line that fits the table.
     let fits = |&index: &usize| is_header(index) && lines[index].len() == columns;
@@ -124,7 +151,7 @@ pub(super) fn check(
 }
 
 /// Whether these cells count up by one.
-fn counts<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+pub(super) fn counts<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
     let first = cells.next().and_then(|cell| cell.parse::<u32>().ok());
     first.is_some_and(|first| {
         cells
@@ -151,40 +178,4 @@ pub(super) fn may_be_numeric_header(first: &[&str], below: &[Line], separator: c
         && counts(first.iter().copied())
         && !below.is_empty()
         && below.iter().all(all_fractions)
-}
-
-/// Whether the first column is the row numbers that pandas or R adds, and is to be left out.
-pub(super) fn has_row_numbers(
-    names: &[String],
-    rows: &[Line],
-    separator: char,
-    columns: usize,
-) -> Result<bool, Problem> {
-    let Some(name) = names.first().filter(|_| columns > 1) else {
-        return Ok(false);
-    };
-    let first_cells = rows.iter().map(|row| {
-        let text = row.text.trim_start_matches(' ');
-        text.split(separator)
-            .next()
-            .unwrap_or_default()
-            .trim_matches(['"', ' '])
-    });
-    let from_start = matches!(first_cells.clone().next(), Some("0" | "1")) && counts(first_cells);
-    let name = name.to_ascii_lowercase();
-    let named_index = ["index", "idx", "id", "row", "no", "no.", "nr"].contains(&name.as_str());
-    let unnamed = name.is_empty() || name == "unnamed: 0";
-    // R's `write.table` quotes its row numbers and gives them no header cell.
-    let quoted_in_r = names.len() + 1 == columns && rows[0].text.starts_with("\"1\" ");
-    if (unnamed && names.len() == columns || quoted_in_r) && from_start {
-        return Ok(true);
-    }
-    if names.len() == columns && (unnamed || named_index && from_start) {
-        return Err(Problem::at(
-            rows[0].number,
-            "the first column may be row numbers and not data; delete that column, or delete the \
-             header to keep it",
-        ));
-    }
-    Ok(false)
 }

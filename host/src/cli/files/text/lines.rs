@@ -1,41 +1,38 @@
 //! From bytes to the lines that hold something.
 
 use super::Problem;
+use super::skipped::{Skipped, is_blank, without_comment};
+use crate::cli::memory;
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::borrow::Cow;
 
-/// Decodes UTF-8, UTF-16 with or without a byte-order mark, or else Latin-1, with `\n` line ends.
+/// Joined files have byte-order marks in the middle, and DOS ends a file with Ctrl-Z.
+pub(super) const INVISIBLE: [char; 2] = ['\u{feff}', '\x1a'];
+
+/// Decodes UTF-8, UTF-16 with or without a byte-order mark, or else Windows-1252.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     let not_text = |what: &str| Problem::new(format!("it is {what}; save it as .npy or .csv"));
-    let text = match bytes {
+    let unmarked = match bytes {
         [b'P', b'K', 3, 4, ..] => return Err(not_text("a ZIP archive, such as .npz or .xlsx")),
         [0x1f, 0x8b, ..] => return Err(Problem::new("it is compressed; unpack it with gunzip")),
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(not_text("UTF-32")),
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes)?.into(),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes)?.into(),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => bytes.iter().map(|&byte| char::from(byte)).collect(),
-        },
+        [1..=0x7f, 0, ..] => UTF_16LE,
+        [0, 1..=0x7f, ..] => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
     };
-    if text.contains('\0') {
-        return Err(not_text("neither text nor a .npy file"));
+    if unmarked != UTF_8 {
+        memory::check_limit(4 * bytes.len() as u128)?;
     }
-    Ok(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n").into()
-    } else {
-        text
-    })
+    match unmarked.decode(bytes) {
+        (_, encoding, true) if encoding != UTF_8 => Err(not_text("damaged UTF-16, or not text")),
+        (text, ..) if text.contains('\0') => Err(not_text(
+            "neither text in UTF-8, UTF-16 or Windows-1252 nor a .npy file",
+        )),
+        (text, ..) => Ok(text),
+    }
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Problem> {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    text.ok().filter(|_| odd.is_empty()).ok_or_else(|| {
-        Problem::new("it is damaged UTF-16, or not text at all; save it as .npy or UTF-8 text")
-    })
-}
-
-/// A line with its comment taken off.
+/// A line, without its end.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     /// Counted from 1.
@@ -43,61 +40,72 @@ pub(super) struct Line<'a> {
     pub text: &'a str,
 }
 
-/// The lines that are not blank or comments. Notes any of those that may have been values.
-pub(super) fn content<'a>(text: &'a str, notes: &mut Vec<Problem>) -> Vec<Line<'a>> {
-    let mut lines: Vec<Line> = Vec::new();
-    let (mut comment, mut blank, mut gap) = (None, None, None);
-    for (number, whole) in (1..).zip(text.lines()) {
-        // Joined files have byte-order marks in the middle, and DOS ends a file with Ctrl-Z.
-        let whole = whole.trim_matches(['\u{feff}', '\x1a']);
-        let text = without_comment(whole);
-        if text.len() < whole.len() && whole[text.len()..].contains(|c: char| c.is_ascii_digit()) {
-            comment = comment.or(Some(number));
+impl Line<'_> {
+    /// Checks that there is memory to take this line apart, which may be a whole file.
+    pub fn check_room(self) -> Result<(), Problem> {
+        const LONG: usize = 1 << 12;
+        if self.text.len() > LONG {
+            let cells = self.text.bytes().filter(|byte| b",;|\t \"".contains(byte));
+            memory::check_limit(6 * self.text.len() as u128 + 48 * cells.count() as u128)?;
         }
-        let text = without_brackets(text);
-        if !text
-            .chars()
-            .all(|c| c.is_whitespace() || c == ',' || c == ';')
-        {
-            gap = gap.or(blank.take());
-            lines.push(Line { number, text });
-        } else if text.len() == whole.len() && lines.last().is_some_and(|last| is_data(last.text)) {
-            blank = blank.or(Some(number));
-        }
-    }
-    notes.extend(comment.map(|line| Problem::at(line, "skipped this comment, and any others")));
-    notes.extend(gap.map(|line| Problem::at(line, "skipped this empty row, and any others")));
-    lines
-}
-
-fn without_comment(line: &str) -> &str {
-    let start = line.trim_start();
-    if ["//", "% ", "%%", "```"]
-        .iter()
-        .any(|mark| start.starts_with(mark))
-    {
-        return "";
-    }
-    let Some((before, after)) = line.split_once('#') else {
-        return line;
-    };
-    let stands_apart = before.is_empty() || before.ends_with([' ', '\t']);
-    if stands_apart && !is_spreadsheet_error(after) && !before.contains('"') {
-        before
-    } else {
-        line
+        Ok(())
     }
 }
 
-/// Whether `#` and then this is a cell such as `#N/A` or `#DIV/0!`, in any language.
-fn is_spreadsheet_error(after_hash: &str) -> bool {
-    let word = after_hash
-        .split([',', ';', '\t', ' '])
-        .next()
-        .unwrap_or_default();
-    word.starts_with(|c: char| c.is_uppercase() || c == '¡' || c == '¿')
-        && !word.contains(char::is_lowercase)
-        && (word.ends_with(['!', '?']) || word.contains('/') || word == "NV")
+/// The lines of a text, which end in LF, CRLF or CR.
+#[derive(Clone)]
+pub(super) struct Lines<'a> {
+    pub rest: &'a str,
+    /// How many came before `rest`.
+    pub passed: usize,
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Line<'a>;
+
+    fn next(&mut self) -> Option<Line<'a>> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let end = self
+            .rest
+            .bytes()
+            .position(|byte| byte == b'\n' || byte == b'\r');
+        let (text, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        let rest = rest.strip_prefix('\r').unwrap_or(rest);
+        self.rest = rest.strip_prefix('\n').unwrap_or(rest);
+        self.passed += 1;
+        Some(Line {
+            number: self.passed,
+            text: text.trim_matches(INVISIBLE),
+        })
+    }
+}
+
+/// The lines that are not blank, with their comments and brackets taken off.
+pub(super) fn content<'a>(
+    lines: Lines<'a>,
+    notes: &mut Vec<Problem>,
+) -> Result<Vec<Line<'a>>, Problem> {
+    let mut kept = memory::with_capacity(lines.clone().count())?;
+    let (mut skipped, mut in_data) = (Skipped::default(), false);
+    for line in lines {
+        line.check_room()?;
+        let code = without_comment(line.text);
+        let text = without_brackets(code);
+        if code.len() < line.text.len() {
+            skipped.comment(line, code.len(), in_data);
+        } else if in_data && is_blank(line.text) {
+            skipped.blank(line);
+        }
+        if !is_blank(text) {
+            skipped.row();
+            in_data = in_data || is_data(text);
+            kept.push(Line { text, ..line });
+        }
+    }
+    skipped.report(notes)?;
+    Ok(kept)
 }
 
 /// Takes the brackets off a row of a printed list or array.
