@@ -5,12 +5,15 @@
 
 mod arguments;
 mod backend;
+mod bounds;
 mod console;
 mod devices;
 mod failure;
 pub mod files;
 mod ids;
+mod inputs;
 mod job;
+mod memory;
 mod operation;
 mod plan;
 pub mod reference;

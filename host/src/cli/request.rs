@@ -1,12 +1,11 @@
 //! Turns an operation's flags and files into a task.
 
 use super::failure::refuse;
-use super::files::{self, Array};
+use super::inputs::{self, Input};
 use super::table::{Layout, Operation, Output, Size, Task};
-use super::{Failure, Form, Scalar, Values, console};
+use super::{Failure, Form, Values, bounds, console};
 use clap::ArgMatches;
 use kernels_gpu::NumberType;
-use std::path::{Path, PathBuf};
 
 /// What the user asked for.
 pub struct Request {
@@ -18,15 +17,10 @@ pub struct Request {
     array_shape: Option<Vec<usize>>,
 }
 
-struct Input<'a> {
-    path: &'a Path,
-    array: Array,
-}
-
 impl Request {
     pub fn new(operation: &'static Operation, matches: &ArgMatches) -> Result<Self, Failure> {
         let wanted = flag::<NumberType>(matches, "type");
-        let inputs = read(operation, matches, wanted)?;
+        let inputs = inputs::read(operation, matches, wanted)?;
         let (number_type, size) = match &inputs[..] {
             [] => (
                 wanted.unwrap_or(operation.types[0]),
@@ -38,30 +32,18 @@ impl Request {
             ),
             [first, ..] => (first.array.number_type(), vector_size(operation, &inputs)?),
         };
-        let element = |name: &str| {
-            let Some(text) = flag::<String>(matches, name) else {
-                return Ok(None);
-            };
-            match Scalar::parse(number_type, text.trim()) {
-                Some(value) if !value.float().is_nan() => Ok(Some(value)),
-                _ => refuse!(
-                    "--{name} must be a number that the data's type, {number_type}, can hold, not {text:?}"
-                ),
-            }
-        };
-        let (low, high) = (element("min")?, element("max")?);
-        if operation.output == Output::Counts && !inputs.is_empty() && low.and(high).is_none() {
+        let given = |name| flag::<String>(matches, name).is_some();
+        if operation.output == Output::Counts
+            && !inputs.is_empty()
+            && !(given("min") && given("max"))
+        {
             refuse!("the histogram of a file needs --min and --max");
         }
-        let usual = Task::new(operation, number_type, size);
-        let task = Task {
-            exclusive: flag(matches, "exclusive").unwrap_or(false),
-            below: element("lt")?,
-            above: element("gt")?,
-            bins: flag(matches, "bins").unwrap_or(usual.bins),
-            range: low.unwrap_or(usual.range.start)..high.unwrap_or(usual.range.end),
-            ..usual
-        };
+        let mut task = Task::new(operation, number_type, size);
+        task.exclusive = flag(matches, "exclusive").unwrap_or(false);
+        task.bins = flag(matches, "bins").unwrap_or(task.bins);
+        task.check()?;
+        bounds::apply(matches, &mut task)?;
         let form = match (flag(matches, "grid"), flag(matches, "block")) {
             (None, None) => Form::Tuned,
             (grid, block) => Form::Textbook { grid, block },
@@ -94,54 +76,6 @@ impl Request {
 /// A flag's value, if the subcommand has the flag and it was given.
 pub fn flag<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
     matches.try_get_one(name).ok().flatten().cloned()
-}
-
-fn read<'a>(
-    operation: &Operation,
-    matches: &'a ArgMatches,
-    wanted: Option<NumberType>,
-) -> Result<Vec<Input<'a>>, Failure> {
-    let paths = matches.try_get_many::<PathBuf>("files").ok().flatten();
-    let paths = Vec::from_iter(paths.into_iter().flatten());
-    if !paths.is_empty() && paths.len() != operation.inputs {
-        let files = if operation.inputs == 1 {
-            "one file"
-        } else {
-            "two files"
-        };
-        refuse!(
-            "{} takes {files}, or none for random data, not {}",
-            operation.name,
-            paths.len()
-        );
-    }
-    if paths.iter().filter(|path| path.as_os_str() == "-").count() > 1 {
-        refuse!("standard input can be read only once; put one input in a file");
-    }
-    let mut inputs = Vec::new();
-    for path in paths {
-        // A spinner would draw over what is being typed.
-        let array = match path.as_os_str() == "-" {
-            true => files::read(path, wanted)?,
-            false => console::with_progress(|stage| {
-                stage("reading");
-                files::read(path, wanted)
-            })?,
-        };
-        array
-            .notes()
-            .for_each(|note| console::tell(&format!("note: {note}")));
-        inputs.push(Input { path, array });
-    }
-    if let [a, b] = &inputs[..]
-        && let (a_type, b_type) = (a.array.number_type(), b.array.number_type())
-        && a_type != b_type
-    {
-        refuse!(
-            "{a} is {a_type}, but {b} is {b_type}; the types must agree, and --type sets that of text"
-        );
-    }
-    Ok(inputs)
 }
 
 fn random_size(operation: &Operation, matches: &ArgMatches) -> Size {
@@ -195,11 +129,18 @@ fn matrix_size(
 ) -> Result<Size, Failure> {
     let product = operation.layout == Layout::Product;
     let (a, b) = (&inputs[0], &inputs[inputs.len() - 1]);
-    let (rows, inner) = a.sides(matches, "rows", if product { "inner" } else { "cols" })?;
-    let (b_rows, cols) = b.sides(matches, if product { "inner" } else { "rows" }, "cols")?;
+    let (mut rows, mut inner) = a.sides(matches, "rows", if product { "inner" } else { "cols" })?;
+    let (b_rows, mut cols) = b.sides(matches, if product { "inner" } else { "rows" }, "cols")?;
     let sizes = format!("{a} is {rows} × {inner}, but {b} is {b_rows} × {cols}");
     if product && inner != b_rows {
-        refuse!("{sizes}; the first must have as many columns as the second has rows");
+        let open = |name| flag::<usize>(matches, name).is_none();
+        if a.array.is_vector() && a.len() == b_rows && open("rows") && open("inner") {
+            (rows, inner) = (1, b_rows);
+        } else if b.array.is_vector() && b.len() == inner && open("inner") && open("cols") {
+            cols = 1;
+        } else {
+            refuse!("{sizes}; the first must have as many columns as the second has rows");
+        }
     } else if !product && (rows, inner) != (b_rows, cols) {
         refuse!("unequal shapes: {sizes}");
     }
@@ -249,14 +190,5 @@ impl Input<'_> {
             .map(|(name, side)| side.map(|side| format!(" --{name} {side}")));
         let given = String::from_iter(given.into_iter().flatten());
         refuse!("{self} is {} × {}, which does not fit{given}", own.0, own.1)
-    }
-}
-
-impl std::fmt::Display for Input<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.path == "-" {
-            true => f.write_str("standard input"),
-            false => self.path.display().fmt(f),
-        }
     }
 }

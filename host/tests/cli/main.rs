@@ -1,7 +1,11 @@
 //! The `host` command, run as a user runs it.
 #![cfg(feature = "cli")]
 
+mod bounds;
+mod columns;
 mod gpu;
+#[cfg(target_os = "linux")]
+mod memory;
 mod report;
 mod shell;
 
@@ -238,7 +242,9 @@ fn bad_input_exits_2_and_names_the_cause() {
         ("matmul wide.txt two.txt", "2 × 3"),
         ("transpose six.txt --rows 4", "--rows 4"),
         ("transpose wide.txt --rows 3", "--rows 3"),
-        ("select a.txt --type i32 --lt 0.5", "i32"),
+        ("select a.txt --type i32 --lt NaN", "NaN"),
+        ("histogram --type i32 --min 0.5 --max 0.25", "less than"),
+        ("histogram --type i32 --max inf", "finite"),
         ("select a.txt --lt NaN", "NaN"),
         ("select --gt 1e40", "f32"),
         ("histogram a.txt", "--min and --max"),
@@ -289,4 +295,57 @@ fn a_closed_pipe_is_not_a_failure() {
             String::from_utf8_lossy(&output.stderr)
         );
     }
+}
+
+#[test]
+fn a_negative_nan_is_shown_with_its_sign() {
+    let shell = Shell::new();
+    shell.write("signs.txt", "1\nNaN\n-NaN\n");
+    for ty in ["f32", "f64"] {
+        let ran = shell.ok(&format!("sort signs.txt --type {ty}"));
+        assert_has(&ran.out, &["[-NaN, 1.0, NaN]"]);
+    }
+    shell.write("negative.txt", "-NaN\n");
+    assert_eq!(shell.json("sum negative.txt")["result"], "NaN");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_open_descriptor_is_written_to_and_not_replaced() {
+    let shell = Shell::new();
+    std::os::unix::fs::symlink("/dev/stdout", shell.folder.path().join("link")).unwrap();
+    for (output, kept) in [
+        ("/dev/stdout >>log", "old\n"),
+        ("link >>log", "old\n"),
+        ("/proc/self/fd/1 >>log", "old\n"),
+        ("/dev/stderr 2>>log", "old\n"),
+        ("/dev/fd/3 3>>log", "old\n"),
+        ("/dev/stdout >log", ""),
+    ] {
+        shell.write("log", "old\n");
+        let script = format!("\"$host\" scan a.txt --backend emulator -o {output}");
+        assert!(shell.script(&script).status.success(), "{output}");
+        let log = shell.read("log");
+        let expected = format!("{kept}1.0\n3.0\n6.0\n");
+        assert!(log.starts_with(&expected), "{output}: {log}");
+    }
+}
+
+#[test]
+fn matmul_takes_a_vector_on_either_side() {
+    let shell = Shell::new();
+    shell.write("row.txt", "1 2 3\n");
+    shell.ok("sort two.txt -o two.npy");
+    let products: [(&str, &[&[f64]]); 6] = [
+        ("two.txt wide.txt", &[&[9.0, 12.0, 15.0]]),
+        ("two.npy wide.txt", &[&[9.0, 12.0, 15.0]]),
+        ("wide.txt row.txt", &[&[14.0], &[32.0]]),
+        ("a.txt b.txt", &[&[140.0]]),
+        ("row.txt row.txt", &[&[14.0]]),
+        ("two.txt row.txt", &[&[1.0, 2.0, 3.0], &[2.0, 4.0, 6.0]]),
+    ];
+    for (files, product) in products {
+        assert_eq!(shell.saved(&format!("matmul {files}")), product, "{files}");
+    }
+    assert_eq!(shell.feed("matmul two.txt wide.txt --rows 2", "").status, 2);
 }

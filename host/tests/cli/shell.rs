@@ -88,6 +88,14 @@ impl Shell {
         }
     }
 
+    /// Runs a script of `sh`, in which `$host` is the binary.
+    #[cfg(target_os = "linux")]
+    pub fn script(&self, script: &str) -> std::process::Output {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]).env("host", binary());
+        command.current_dir(&self.folder).output().unwrap()
+    }
+
     pub fn ok(&self, line: &str) -> Ran {
         let ran = self.feed(line, "");
         assert_eq!(ran.status, 0, "{line}: {}{}", ran.out, ran.err);
@@ -111,6 +119,10 @@ impl Shell {
         self.json(&format!("{line} -o out.txt"));
         let row = |row: &str| row.split(' ').map(|x| x.parse().unwrap()).collect();
         self.read("out.txt").lines().map(row).collect()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.folder.path().join(name), text).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
