@@ -1,27 +1,41 @@
 #!/usr/bin/env bash
-# Every shipped module assembles, with no local memory unless allowed, and the tuned add moves 128 bits at once.
+# Every shipped module assembles in the form that a driver gets, with old assemblers too. It uses no
+# local memory unless allowed, and the tuned add moves 128 bits at once.
 source .ci/tools.sh
 
 need ptxas
 need cuobjdump
 modules=(kernels-gpu/ptx/*.ptx)
+rustc --edition 2024 -O -D warnings -o "$scratch/as-loaded" .ci/as-loaded.rs
 
-for arch in sm_75 sm_90; do
-    mkdir "$scratch/$arch"
+# assemble ASSEMBLER ARCH FOLDER [OPTION...]: leaves a cubin beside each module in the folder.
+assemble() {
     basename -s .ptx "${modules[@]}" | xargs -P "$(nproc)" -I NAME \
-        ptxas -arch="$arch" --warn-on-local-memory-usage --warn-on-spills \
-        kernels-gpu/ptx/NAME.ptx -o "$scratch/$arch/NAME.cubin" 2>&1 |
-        sed "s/^/$arch: /" | tee -a "$scratch/warnings"
+        "$1" -arch="$2" "${@:4}" "$3/NAME.ptx" -o "$3/NAME.cubin" 2>&1 | sed "s/^/$2: /"
+    echo "${#modules[@]} modules assemble for $2 with ptxas $("$1" --version | grep -o 'V[0-9][0-9.]*')"
+}
 
+mkdir "$scratch"/{sm_75,sm_90}
+cp "${modules[@]}" "$scratch/sm_75"
+"$scratch/as-loaded" 13 0 "$scratch/sm_90" "${modules[@]}"
+for arch in sm_75 sm_90; do
+    assemble ptxas "$arch" "$scratch/$arch" --warn-on-local-memory-usage --warn-on-spills |
+        tee -a "$scratch/warnings"
     for type in f32 f64 i32 u32 i64 u64; do
         cuobjdump -sass "$scratch/$arch/add_$type.cubin" >"$scratch/sass"
         expect LDG.E.128 "$scratch/sass"
         expect STG.E.128 "$scratch/sass"
     done
-    echo "${#modules[@]} modules assemble for $arch"
 done
 
 sed -n "s/.*Local memory used for function '\([^']*\)'.*/\1/p" "$scratch/warnings" | sort -u >"$scratch/local"
 if grep -vxEf .ci/allowed-spills.txt "$scratch/local"; then
     fail "the entries above use local memory"
 fi
+
+# These are the assemblers in the R535 and R550 drivers.
+for minor in 2 4; do
+    conda_install "cuda-12.$minor" "cuda-version=12.$minor" cuda-nvcc-tools
+    "$scratch/as-loaded" 12 "$minor" "$scratch/sm_90" "${modules[@]}"
+    assemble "$cache/cuda-12.$minor/bin/ptxas" sm_90 "$scratch/sm_90"
+done

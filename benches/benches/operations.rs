@@ -2,18 +2,18 @@
 //!
 //! With no GPU, ours runs on the emulator under that name, at small sizes.
 
-use benches::rows::ROWS;
+use benches::rows::{Kind, ROWS};
 use benches::{Case, Lab, Row, Runner, Size, Work};
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
 use host::Device;
-use host::cli::reference::Cores;
+use host::reference::Cores;
 use std::time::Duration;
 
 /// Criterion makes at least ten calls, so it leaves the CPU's slowest sizes to the scoreboard.
-const MOST_CPU_STEPS: usize = 1 << 27;
+const MAX_CPU_STEPS: usize = 1 << 27;
 /// Stands in for the products of the table, which take the emulator minutes.
 const EMULATED_PRODUCT: Size = Size::cube(128);
-const MOST_EMULATED: usize = 1 << 20;
+const MAX_EMULATED: usize = 1 << 20;
 /// Calls between two waits, so that the host's time is never that of a full queue.
 const BATCH: usize = 256;
 
@@ -30,7 +30,9 @@ fn main() -> anyhow::Result<()> {
         .warm_up_time(Duration::from_millis(50))
         .measurement_time(Duration::from_millis(250))
         .configure_from_args();
-    for row in ROWS {
+    // Thousands of launches to a call would keep the emulator busy for hours.
+    let is_worthwhile = |row: &&Row| device.is_gpu() || row.kind != Kind::Runtime;
+    for row in ROWS.iter().filter(is_worthwhile) {
         bench_row(&mut criterion, &lab, row)?;
         stream.release_scratch();
     }
@@ -41,7 +43,7 @@ fn main() -> anyhow::Result<()> {
 fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<()> {
     let on_gpu = lab.stream.device().is_gpu();
     let mut sizes: Vec<_> = row.sizes().collect();
-    sizes.retain(|size| on_gpu || size.steps() <= MOST_EMULATED);
+    sizes.retain(|size| on_gpu || size.steps() <= MAX_EMULATED);
     sizes.extend(sizes.is_empty().then_some(EMULATED_PRODUCT));
 
     let mut group = criterion.benchmark_group(row.to_string().replace('/', "-"));
@@ -61,7 +63,7 @@ fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<
             (Runner::Cpu(Cores::All), "cpu-parallel"),
         ] {
             let on_cpu = matches!(runner, Runner::Cpu(_));
-            if !lab.runs(row, runner, size) || (on_cpu && size.steps() > MOST_CPU_STEPS) {
+            if !lab.runs(row, runner, size) || (on_cpu && size.steps() > MAX_CPU_STEPS) {
                 continue;
             }
             let mut valid = on_cpu;

@@ -10,33 +10,7 @@
 #include <cuda/std/functional>
 #include <cuda/std/tuple>
 #include <thrust/iterator/counting_iterator.h>
-
-// Runs `call(scratch, bytes)`. A repeated call skips CUB's size query as well as the allocation.
-template <typename Call>
-static const char *with_scratch(Peer *peer, int64_t count, Call call, int bins = 0) {
-    static char identity;
-    if (peer->sized_call != &identity || peer->sized_count != count || peer->sized_bins != bins) {
-        size_t needed = 0;
-        if (const char *error = explain(call(nullptr, needed))) {
-            return error;
-        }
-        if (needed > peer->scratch_bytes) {
-            cudaFree(peer->scratch);
-            peer->scratch = nullptr;
-            peer->scratch_bytes = 0;
-            peer->sized_call = nullptr;
-            if (const char *error = explain(cudaMalloc(&peer->scratch, needed))) {
-                return error;
-            }
-            peer->scratch_bytes = needed;
-        }
-        peer->sized_call = &identity;
-        peer->sized_count = count;
-        peer->sized_bins = bins;
-    }
-    size_t bytes = peer->scratch_bytes;
-    return explain(call(peer->scratch, bytes));
-}
+#include <utility>
 
 EXPORT peer_add_f32(Peer *peer, const float *a, const float *b, float *c, int count) {
     return explain(cub::DeviceTransform::Transform(cuda::std::make_tuple(a, b), c, count,
@@ -47,6 +21,34 @@ EXPORT peer_sum_f32(Peer *peer, const float *in, float *total, int count) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::Sum(scratch, bytes, in, total, count, peer->stream);
     });
+}
+
+// Replays a graph of `sums` sums, which is recorded when its arguments change.
+EXPORT peer_graph_sum_f32(Peer *peer, const float *in, float *total, int count, int sums) {
+    const auto arguments = [&] { return std::make_tuple(in, total, count, sums, peer->scratch); };
+    if (peer->sums == nullptr || peer->sums_of != arguments()) {
+        // The first call allocates the scratch, which a capture cannot.
+        const char *error = peer_sum_f32(peer, in, total, count);
+        cudaStreamBeginCapture(peer->stream, cudaStreamCaptureModeThreadLocal);
+        for (int sum = 0; sum < sums && error == nullptr; sum++) {
+            error = peer_sum_f32(peer, in, total, count);
+        }
+        cudaGraph_t graph = nullptr;
+        const cudaError_t ended = cudaStreamEndCapture(peer->stream, &graph);
+        if (error != nullptr || ended != cudaSuccess) {
+            return error != nullptr ? error : explain(ended);
+        }
+        if (peer->sums != nullptr) {
+            cudaGraphExecDestroy(std::exchange(peer->sums, nullptr));
+        }
+        error = explain(cudaGraphInstantiateWithFlags(&peer->sums, graph, 0));
+        cudaGraphDestroy(graph);
+        if (error != nullptr) {
+            return error;
+        }
+        peer->sums_of = arguments();
+    }
+    return explain(cudaGraphLaunch(peer->sums, peer->stream));
 }
 
 EXPORT peer_min_f32(Peer *peer, const float *in, float *total, int count) {

@@ -12,6 +12,9 @@ EXPORT peer_destroy(Peer *peer) {
     if (peer->blas != nullptr) {
         cublasDestroy(peer->blas);
     }
+    if (peer->sums != nullptr) {
+        cudaGraphExecDestroy(peer->sums);
+    }
     cudaFree(peer->blas_workspace);
     cudaFree(peer->scratch);
     delete peer;

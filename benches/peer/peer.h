@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
+#include <tuple>
 
 #define EXPORT extern "C" __attribute__((visibility("default"))) const char *
 
@@ -27,6 +28,10 @@ struct Peer {
     int64_t sized_count = 0;
     int sized_bins = 0;
 
+    // The graph of sums, and the arguments that it was recorded with.
+    cudaGraphExec_t sums = nullptr;
+    std::tuple<const float *, float *, int, int, void *> sums_of;
+
     // Made at the first cuBLAS call, since that is slow.
     cublasHandle_t blas = nullptr;
     void *blas_workspace = nullptr;
@@ -34,4 +39,31 @@ struct Peer {
 
 inline const char *explain(cudaError_t error) {
     return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
+
+// Runs `call(scratch, bytes)`. A repeated call skips CUB's size query as well as the allocation.
+template <typename Call>
+static const char *with_scratch(Peer *peer, int64_t count, Call call, int bins = 0) {
+    static char identity;
+    if (peer->sized_call != &identity || peer->sized_count != count || peer->sized_bins != bins) {
+        size_t needed = 0;
+        if (const char *error = explain(call(nullptr, needed))) {
+            return error;
+        }
+        if (needed > peer->scratch_bytes) {
+            cudaFree(peer->scratch);
+            peer->scratch = nullptr;
+            peer->scratch_bytes = 0;
+            peer->sized_call = nullptr;
+            if (const char *error = explain(cudaMalloc(&peer->scratch, needed))) {
+                return error;
+            }
+            peer->scratch_bytes = needed;
+        }
+        peer->sized_call = &identity;
+        peer->sized_count = count;
+        peer->sized_bins = bins;
+    }
+    size_t bytes = peer->scratch_bytes;
+    return explain(call(peer->scratch, bytes));
 }

@@ -3,7 +3,7 @@
 use crate::Clock;
 use anyhow::{Result, ensure};
 use host::Stream;
-use host::cli::reference::{Cores, Verdict};
+use host::reference::{Cores, Verdict};
 use std::time::Duration;
 
 /// Who does the work.

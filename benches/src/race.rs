@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 /// Long enough to hide the cost of the two events.
 const BATCH_SECONDS: f64 = 1e-3;
-const MOST_CALLS: usize = 1000;
+const MAX_CALLS: usize = 1000;
 const FEWEST_ROUNDS: usize = 3;
 
 type Call<'a, S> = Box<dyn FnMut(&mut S) -> Result<()> + 'a>;
@@ -151,7 +151,7 @@ impl<'a, S> Race<'a, S> {
 
     /// Returns the number of calls in a batch.
     fn warm_up(&mut self, lane: usize) -> Result<usize> {
-        let fill = |seconds: f64| ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, MOST_CALLS);
+        let fill = |seconds: f64| ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, MAX_CALLS);
         if !self.warm {
             self.batch(lane, 1)?;
         }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use benches::board::{Board, Ceilings, ClockCheck, Score, Timed};
-use benches::rows::{self, ROWS};
+use benches::rows::{self, Kind, ROWS};
 use benches::{Lab, PeerTime, Size};
 use host::Device;
 use std::process::Command;
@@ -17,7 +17,11 @@ fn every_row_validates_and_is_timed_on_the_emulator() -> Result<()> {
         let score = Score::measure(&lab, row, size, true);
         let timed = score.timed.unwrap_or_else(|error| panic!("{row}: {error}"));
         assert!(timed.ours > 0.0 && timed.peer.is_none(), "{row}");
-        assert_eq!(timed.cpu.is_some(), row.name != "launch", "{row}");
+        assert_eq!(
+            timed.cpu.is_some(),
+            !matches!(row.kind, Kind::Launch | Kind::Runtime),
+            "{row}"
+        );
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use crate::emulator::Report;
+use host_emulator::Report;
 use kernels_gpu::Dim3;
 use std::fmt;
 
@@ -128,6 +128,16 @@ impl Error {
         Self::InvalidArgument {
             cause: cause.into(),
         }
+    }
+
+    /// Whether memory or threads ran out, so that a way that needs less may work.
+    pub(crate) fn is_shortage(&self) -> bool {
+        /// `CUDA_ERROR_OUT_OF_MEMORY`.
+        const FULL: i32 = 2;
+        matches!(
+            self,
+            Self::OutOfMemory { .. } | Self::Thread { .. } | Self::Driver { code: FULL, .. }
+        )
     }
 }
 

@@ -12,36 +12,43 @@
 //! # Ok::<(), host::Error>(())
 //! ```
 
-mod allocation;
+// Each folder imports only from those above it.
+mod error;
+
 mod backend;
-mod buffer;
+
+mod runtime;
+
+mod memory;
+
+pub mod ops;
+
+mod slices;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod reference;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod copy;
-mod device;
-mod error;
-mod event;
-#[cfg(feature = "gpu")]
-mod foreign;
-mod info;
-mod launch;
-pub mod ops;
-mod pinned;
-mod scratch;
-mod slices;
-mod stream;
 
-pub use buffer::{Buffer, Slice, SliceMut};
-pub use device::Device;
+pub use backend::DeviceInfo;
 pub use error::{Error, Memory, Result};
-pub use event::Event;
-pub use info::DeviceInfo;
-pub use kernels_gpu::{self, Dim3, Kernel, Number, Pod, Shape};
-pub use launch::{Arg, Args, SharedLen};
-pub use pinned::{Pinned, Transfer, TransferError};
+pub use kernels_gpu::__private::HostPod as Pod;
+pub use kernels_gpu::{self, Dim3, Kernel, Number, Shape};
+pub use memory::buffer::{Buffer, Slice, SliceMut};
+pub use memory::pinned::{Pinned, Transfer, TransferError};
+pub use runtime::launch::{Arg, Args, SharedLen};
+pub use runtime::{device::Device, event::Event, graph::Graph, stream::Stream};
 pub use slices::calls::*;
-pub use stream::Stream;
+#[allow(unused_imports)]
+pub use traits::*;
+
+// Through a glob, so that our derive hides bytemuck's if another crate turns that on.
+mod traits {
+    pub use bytemuck::Pod;
+}
 
 /// The emulator's options and reports.
 pub mod emulator {

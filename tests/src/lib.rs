@@ -135,6 +135,15 @@ pub fn scalar<T: Pod>(
     Ok(stream.download(&result)?[0])
 }
 
+/// On a GPU, queues work that takes milliseconds, so that what follows is certain to be pending.
+pub fn keep_busy(stream: &Stream) -> Outcome {
+    if stream.device().is_gpu() {
+        let mut total = stream.device().alloc(1)?;
+        host::ops::pi(stream, 1 << 33, &mut total)?;
+    }
+    Ok(())
+}
+
 /// 0, 1, and each of `boundaries` with its neighbours.
 pub fn around(boundaries: &[usize]) -> Vec<usize> {
     [0, 1]

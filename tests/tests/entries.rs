@@ -1,7 +1,41 @@
 //! The descriptions by which other hosts launch our kernels.
 
+use host::{Shape, Stream};
 use kernels_gpu::entry::ParamKind::{In, Out, Value};
 use kernels_gpu::reduce;
+use test_kernels::names;
+use tests::*;
+
+on_both!(
+    a_users_constant_keeps_its_meaning,
+    namesakes_run_their_own_code
+);
+
+fn a_users_constant_keeps_its_meaning(stream: &Stream) -> Outcome {
+    let kernel = names::own_constant::kernel();
+    assert_eq!(kernel.entry().unwrap().shared_bytes(), 16_000);
+    assert_eq!(
+        scalar(stream, |output| stream.launch(
+            kernel,
+            Shape::new(1, 1),
+            (output,)
+        ))?,
+        7
+    );
+    Ok(())
+}
+
+fn namesakes_run_their_own_code(stream: &Stream) -> Outcome {
+    let mut value = stream.upload(&[1])?;
+    for (kernel, product) in [
+        (names::double::times::kernel(), 2),
+        (names::triple::times::kernel(), 6),
+    ] {
+        stream.launch(kernel, Shape::new(1, 1), (&mut value,))?;
+        assert_eq!(stream.get(&value, 0)?, product);
+    }
+    Ok(())
+}
 
 #[test]
 fn an_entry_describes_its_parameters_and_block() {

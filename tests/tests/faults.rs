@@ -16,6 +16,9 @@ on_both!(
     a_failed_operator_spoils_no_later_call,
     a_failed_look_back_spoils_no_later_call,
     another_stream_cannot_take_failed_output,
+    a_fault_follows_its_data_through_streams,
+    a_fault_does_not_follow_reused_memory,
+    no_user_kernel_spoils_a_later_call,
 );
 on_gpu!(ptx_for_another_layout_never_runs);
 
@@ -226,6 +229,76 @@ fn another_stream_cannot_take_failed_output(stream: &Stream) -> Outcome {
     assert!(error_text(stream.clear(&mut output)).contains("unguarded_copy"));
     stream.clear(&mut output)?;
     assert_eq!(stream.download(&output)?, [0, 0]);
+    Ok(())
+}
+
+/// The kernel fails late, so on a GPU the other streams are given their work before it does.
+fn a_fault_follows_its_data_through_streams(stream: &Stream) -> Outcome {
+    let device = stream.device();
+    let (second, third) = (device.stream()?, device.stream()?);
+    let (input, mut output) = (stream.upload(&[5])?, stream.zeros(2)?);
+    second.add(&input, &input)?;
+    keep_busy(stream)?;
+    stream.launch(
+        unguarded_copy::kernel(),
+        Shape::new(1, 2),
+        (&input, &mut output),
+    )?;
+    let relayed = (second.add(&output, &output))
+        .and_then(|sums| third.add(&sums, &sums))
+        .and_then(|sums| third.download(&sums));
+    assert!(error_text(relayed).contains("unguarded_copy"));
+    assert_eq!(failure(stream).0, "unguarded_copy");
+    assert_eq!(third.download(&third.add(&input, &input)?)?, [10]);
+    Ok(())
+}
+
+fn a_fault_does_not_follow_reused_memory(stream: &Stream) -> Outcome {
+    let (input, other) = (stream.upload(&[5])?, stream.device().stream()?);
+    stream.launch(
+        unguarded_copy::kernel(),
+        Shape::new(1, 2),
+        (&input, &mut stream.zeros(2)?),
+    )?;
+    assert_eq!(other.download(&other.zeros::<u32>(2)?)?, [0, 0]);
+    assert_eq!(failure(stream).0, "unguarded_copy");
+    Ok(())
+}
+
+fn no_user_kernel_spoils_a_later_call(stream: &Stream) -> Outcome {
+    let (device, ones) = (stream.device(), vec![1u32; 100_000]);
+    let (input, mut output) = (stream.upload(&ones)?, stream.zeros(ones.len())?);
+    let (mut total, mut count) = (stream.zeros(1)?, stream.zeros(1)?);
+    assert_eq!(stream.sum(&input)?, 100_000);
+    ops::reduce_with(stream, deserted_sum::kernel(), &input, &mut total)?;
+    assert_eq!(stream.sum(&input)?, 100_000);
+    ops::reduce_with(stream, deserted_sum::kernel(), &input, &mut total)?;
+    ops::reduce_with(
+        stream,
+        operators::sum_of_shares::kernel(),
+        &input,
+        &mut total,
+    )?;
+    assert_eq!(stream.get(&total, 0)?, 10_000_000);
+
+    // Its own result means nothing, and the checked emulator says so.
+    let _ = device.reduce_with(deserted_sum::kernel(), &ones);
+    assert_eq!(device.sum(&ones)?, 100_000);
+
+    for tag in 1..4u32 {
+        ops::select_with(
+            stream,
+            forger::kernel(),
+            &input,
+            tag,
+            &mut output,
+            &mut count,
+        )?;
+        assert_eq!(
+            stream.get(&stream.inclusive_scan(input.slice(..30_000)?)?, 29_999)?,
+            30_000
+        );
+    }
     Ok(())
 }
 

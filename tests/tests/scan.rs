@@ -7,6 +7,8 @@ use test_kernels::{blocks::compose, operators};
 use tests::*;
 
 on_both!(
+    zeros_keep_their_sign,
+    a_running_maximum_cures_a_falling_sum,
     scans_match_the_cpu,
     an_operator_need_not_commute,
     a_carry_joins_chunks,
@@ -173,5 +175,41 @@ fn scan_reaches_past_2_to_the_32(stream: &Stream) -> Outcome {
             start,
         );
     }
+    Ok(())
+}
+
+fn zeros_keep_their_sign(stream: &Stream) -> Outcome {
+    let input = stream.upload(&[-0.0f32, -0.0, 2.0])?;
+    assert_same(
+        &stream.download(&stream.inclusive_scan(&input)?)?,
+        &[-0.0, -0.0, 2.0],
+        "inclusive",
+    );
+    assert_same(
+        &stream.download(&stream.exclusive_scan(&input)?)?,
+        &[0.0, -0.0, -0.0],
+        "exclusive",
+    );
+    let zeros = vec![-0.0f64; 20_000];
+    assert_same(
+        &stream.device().inclusive_scan(&zeros)?,
+        &zeros,
+        "many tiles",
+    );
+    assert_same(
+        &[stream.device().sum(&zeros)?, stream.device().sum(&[])?],
+        &[-0.0, 0.0],
+        "sums",
+    );
+    Ok(())
+}
+
+fn a_running_maximum_cures_a_falling_sum(stream: &Stream) -> Outcome {
+    let weights = [vec![0.1f32; 38], vec![0.0; 5000]].concat();
+    let mut sums = stream.inclusive_scan(&stream.upload(&weights)?)?;
+    let kernel = test_kernels::operators::running_max::kernel();
+    ops::scan_with(stream, kernel, Scan::new(Mode::INCLUSIVE, &mut sums))?;
+    let sums = stream.download(&sums)?;
+    assert!(sums.is_sorted() && (sums[5000] - 3.8).abs() < 1e-5);
     Ok(())
 }

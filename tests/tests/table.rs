@@ -1,9 +1,9 @@
 //! Every row of the table of operations, in every type and form.
 
 use host::Stream;
-use host::cli::reference::{Cores, validate};
 use host::cli::table::{OPERATIONS, Operation, Size, Task};
 use host::cli::{Form, Job, Values};
+use host::reference::{Cores, validate};
 use kernels_gpu::NumberType;
 use tests::{Outcome, on_both, on_gpu};
 

@@ -1,8 +1,8 @@
 //! The CPU references and validators: they accept what is right, and catch what is not.
 
 use host::cli::Values;
-use host::cli::reference::cpu::{self, Bounds};
-use host::cli::reference::{Cores, Element, validate};
+use host::reference::cpu::{self, Bounds};
+use host::reference::{Cores, Element, validate};
 use kernels_gpu::{NumberType, reduce};
 use std::ops::Range;
 use tests::random;
@@ -104,7 +104,7 @@ fn products_may_underflow_but_sums_of_subnormals_are_exact() {
 
 #[test]
 fn wrapping_is_noticed_exactly() {
-    let outcome = |verdict: host::cli::reference::Verdict| (verdict.verified(), verdict.overflowed);
+    let outcome = |verdict: host::reference::Verdict| (verdict.verified(), verdict.overflowed);
     assert_eq!(
         outcome(validate::sum(&[i32::MAX, 1], i32::MIN, 0)),
         (true, 1)

@@ -8,13 +8,17 @@ const COLUMNS: &str = "\
 | Operation | Size | Ours | Peer | Peer / ours | Spread | Floor | Rate | Of ceiling | In L2 | 1 core | All cores |
 |---|---|--:|--:|--:|--:|---|--:|--:|---|--:|--:|";
 
-const SECTIONS: [(Kind, &str); 3] = [
+const SECTIONS: [(Kind, &str); 4] = [
     (Kind::Buffers, "On device buffers, by events"),
     (
         Kind::Slices,
         "From a slice to a result, by the host's clock",
     ),
     (Kind::Launch, "The host's time for a launch"),
+    (
+        Kind::Runtime,
+        "Sequences of calls, with their allocations and waits",
+    ),
 ];
 
 impl Board {

@@ -4,7 +4,7 @@ use crate::race::median;
 use crate::{Case, Lab, PeerTime, Race, Row, Runner, Size, Work};
 use anyhow::{Context, Result};
 use host::Stream;
-use host::cli::reference::Cores;
+use host::reference::Cores;
 use std::time::{Duration, Instant};
 
 /// A CPU call that takes longer than this is not repeated.

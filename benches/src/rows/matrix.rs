@@ -5,8 +5,8 @@ use super::vector::pair;
 use crate::peer::Blas;
 use crate::{Lab, Random, Runner, Size};
 use anyhow::bail;
-use host::cli::reference::{Cores, Element, Verdict, cpu, validate};
 use host::ops;
+use host::reference::{Cores, Element, Verdict, cpu, validate};
 use rayon::prelude::*;
 
 /// About how many multiply-adds the CPU repeats of a large product.

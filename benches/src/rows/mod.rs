@@ -3,13 +3,14 @@
 mod launch;
 mod matrix;
 mod on_buffers;
+mod runtime;
 mod slices;
 mod sort;
 mod vector;
 
 use crate::{Case, Lab, Size, Work};
 use anyhow::Result;
-use host::cli::reference::Cores;
+use host::reference::Cores;
 use std::fmt;
 
 /// One operation on one element type.
@@ -39,6 +40,8 @@ pub enum Kind {
     Slices,
     /// The host's part of a launch.
     Launch,
+    /// A sequence of calls, with the allocations or the wait that belong to it.
+    Runtime,
 }
 
 /// The five usual lengths, with a floor at 2^12, one at 2^16 and 2^20, and one at 2^24 and 2^28.
@@ -146,6 +149,16 @@ const SLICES_ADD: Row = Row {
     ..ADD
 };
 
+const LONE_SUM: Row = Row {
+    name: "lone-sum",
+    peer: "CUB DeviceReduce, and the wait",
+    kind: Kind::Runtime,
+    floors: &[(Size::power(16), Some(1.2))],
+    cpu_limits: (0, 0),
+    prepare: runtime::lone_sum,
+    ..SUM
+};
+
 /// Every benchmark.
 pub static ROWS: &[Row] = &[
     ADD,
@@ -249,6 +262,22 @@ pub static ROWS: &[Row] = &[
         work: |_| Work::Steps(1),
         cpu_limits: (0, 0),
         prepare: launch::prepare,
+    },
+    LONE_SUM,
+    Row {
+        name: "graph-sum",
+        peer: "CUB DeviceReduce in a graph",
+        work: bytes::<{ 4 * runtime::SUMS }>,
+        prepare: runtime::graph_sum,
+        ..LONE_SUM
+    },
+    Row {
+        name: "temporaries",
+        peer: "the same calls into buffers that are kept",
+        floors: &[(Size::power(20), Some(0.9)), (Size::power(24), Some(0.95))],
+        work: bytes::<{ 36 * runtime::STEPS }>,
+        prepare: runtime::temporaries,
+        ..LONE_SUM
     },
 ];
 

@@ -3,7 +3,7 @@
 use crate::case::accept;
 use crate::{Case, Lab, Peer, Runner};
 use anyhow::Result;
-use host::cli::reference::{Cores, Verdict};
+use host::reference::{Cores, Verdict};
 use host::{Buffer, Pod};
 use std::hint::black_box;
 
@@ -80,7 +80,7 @@ where
 #[cfg(test)]
 mod tests {
     use super::*;
-    use host::cli::reference::validate;
+    use host::reference::validate;
 
     #[test]
     fn an_output_left_from_an_earlier_call_does_not_pass() -> Result<()> {

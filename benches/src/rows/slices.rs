@@ -8,7 +8,7 @@ use crate::case::accept;
 use crate::{Case, Clock, Lab, Runner, Size};
 use anyhow::Result;
 use host::Buffer;
-use host::cli::reference::{Cores, cpu, validate};
+use host::reference::{Cores, cpu, validate};
 use kernels_gpu::reduce;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,8 +5,8 @@ use crate::peer::Sorted;
 use crate::{Case, Input, Lab, Runner, Size};
 use anyhow::{Result, ensure};
 use host::Buffer;
-use host::cli::reference::{Cores, cpu};
 use host::ops::{self, Order};
+use host::reference::{Cores, cpu};
 use rayon::prelude::*;
 use std::hint::black_box;
 

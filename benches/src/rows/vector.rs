@@ -3,9 +3,9 @@
 use super::on_buffers::{Prepared, depth, on_buffers};
 use crate::peer::Scan;
 use crate::{Input, Lab, Random, Runner, Size};
-use host::cli::reference::cpu::{self, Bounds};
-use host::cli::reference::{Element, validate};
 use host::ops::{self, Keep};
+use host::reference::cpu::{self, Bounds};
+use host::reference::{Element, validate};
 use host::{Buffer, SliceMut};
 use kernels_gpu::{reduce, scan};
 

@@ -1,13 +1,14 @@
 //! The emulator as a device. Work is done as it is queued, but as on a GPU a kernel's failure
 //! shows at the next wait.
 
-use super::{Backend, Launch, Mark, PINNED_ALIGN, Queue, RawArg, host_memory, own_mark};
-use crate::{DeviceInfo, Dim3, Error, Result};
+use super::{Backend, DeviceInfo, Event, Launch, PINNED_ALIGN, Queue, RawArg};
+use super::{host_memory, lock, own_event};
+use crate::{Dim3, Error, Result};
 use host_emulator::{Argument, Memory, Options};
 use kernels_gpu::entry::ParamKind;
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{ptr::NonNull, slice};
 
@@ -30,10 +31,6 @@ struct EmulatorQueue {
     options: Options,
     heap: Arc<Mutex<Heap>>,
     fault: Mutex<Option<Error>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Emulator {
@@ -102,6 +99,17 @@ impl Backend for Emulator {
         let layout = Layout::from_size_align(bytes.max(1), PINNED_ALIGN).ok();
         // SAFETY: the size is not zero.
         Ok(layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) })))
+    }
+
+    fn cache_limit(&self) -> usize {
+        4 * LARGE_BYTES
+    }
+
+    fn recycle(&self, address: u64) {
+        if let Some(memory) = lock(&self.heap).memories.get_mut(&address) {
+            // New memory counts as never written.
+            *memory = Memory::new(memory.len()).unwrap_or_else(|| memory.clone());
+        }
     }
 
     unsafe fn free(&self, address: u64) {
@@ -222,11 +230,11 @@ impl Queue for EmulatorQueue {
         Ok(())
     }
 
-    fn mark(&self) -> Result<Box<dyn Mark>> {
+    fn record(&self) -> Result<Box<dyn Event>> {
         Ok(Box::new(Instant::now()))
     }
 
-    fn wait_for(&self, _: &dyn Mark) -> Result<()> {
+    fn wait_for(&self, _: &dyn Event) -> Result<()> {
         Ok(())
     }
 
@@ -243,7 +251,7 @@ impl Queue for EmulatorQueue {
     }
 }
 
-impl Mark for Instant {
+impl Event for Instant {
     fn is_done(&self) -> Result<bool> {
         Ok(true)
     }
@@ -252,7 +260,7 @@ impl Mark for Instant {
         Ok(())
     }
 
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
-        Ok(self.saturating_duration_since(*own_mark(earlier)))
+    fn since(&self, earlier: &dyn Event) -> Result<Duration> {
+        Ok(self.saturating_duration_since(*own_event(earlier)))
     }
 }

@@ -1,15 +1,23 @@
 //! What a device must do, in bytes and addresses. Everything above is written once for both.
 
+mod command;
 pub mod emulator;
 #[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 pub mod gpu;
+pub mod host_memory;
+pub mod info;
 
-use crate::{DeviceInfo, Error, Result, Shape};
+pub use command::{Command, Recorder};
+pub use host_memory::host_memory;
+pub use info::DeviceInfo;
+
+use crate::{Error, Result, Shape};
 use kernels_gpu::entry::{Entry, RawView};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{any::Any, ptr::NonNull, time::Duration};
 
-/// The most arguments that a kernel takes.
-pub const MOST_ARGUMENTS: usize = 12;
+/// The bytes of a queue's [result slot](Queue::result_slot).
+pub const RESULT_BYTES: usize = 128;
 /// Pinned memory is aligned to at least this.
 pub const PINNED_ALIGN: usize = 256;
 
@@ -21,6 +29,10 @@ pub trait Backend: Any + Send + Sync {
     fn queue(&self) -> Result<Box<dyn Queue>>;
     fn allocate(&self, bytes: usize) -> Result<Option<u64>>;
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>>;
+    /// The bytes of dropped buffers that are kept for new ones, unless the user says otherwise.
+    fn cache_limit(&self) -> usize;
+    /// Says that an allocation passes to a new owner, to whom its contents mean nothing.
+    fn recycle(&self, _address: u64) {}
     /// # Safety
     /// The address came from `allocate`, and nothing uses it any more.
     unsafe fn free(&self, address: u64);
@@ -40,21 +52,38 @@ pub trait Queue: Any + Send + Sync {
     unsafe fn copy(&self, source: u64, target: u64, bytes: usize) -> Result<()>;
     unsafe fn fill(&self, target: u64, bytes: usize, byte: u8) -> Result<()>;
     unsafe fn launch(&self, launch: &Launch) -> Result<()>;
-    fn mark(&self) -> Result<Box<dyn Mark>>;
-    /// `mark` is from the same device.
-    fn wait_for(&self, mark: &dyn Mark) -> Result<()>;
+    fn record(&self) -> Result<Box<dyn Event>>;
+    /// `event` is from the same device.
+    fn wait_for(&self, event: &dyn Event) -> Result<()>;
     fn wait(&self) -> Result<()>;
     /// A kernel's failure since the last `clear_fault`.
     fn fault(&self) -> Option<Error>;
     fn clear_fault(&self);
+
+    /// `commands` as one piece of work for this queue, if that beats running them one by one.
+    fn instantiate(&self, _commands: &[Command]) -> Result<Option<Box<dyn Executable>>> {
+        Ok(None)
+    }
+
+    /// Host memory that kernels can write at the same address, which saves a small result its copy.
+    fn result_slot(&self) -> Option<NonNull<[u8; RESULT_BYTES]>> {
+        None
+    }
 }
 
-/// An event.
-pub trait Mark: Any + Send + Sync {
+/// Commands made ready for one queue.
+pub trait Executable: Send {
+    /// # Safety
+    /// `queue` made this, and the commands' memory is as the methods of [`Queue`] need it.
+    unsafe fn launch(&self, queue: &dyn Queue) -> Result<()>;
+}
+
+/// A point in a queue's work.
+pub trait Event: Any + Send + Sync {
     fn is_done(&self) -> Result<bool>;
     fn wait(&self) -> Result<()>;
     /// Both are done, and from the same device.
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration>;
+    fn since(&self, earlier: &dyn Event) -> Result<Duration>;
 }
 
 /// A launch that is within the device's limits.
@@ -73,42 +102,14 @@ pub enum RawArg<'a> {
     View(RawView),
 }
 
-/// A mark as the back end's own type.
-fn own_mark<M: Mark>(mark: &dyn Mark) -> &M {
-    (mark as &dyn Any)
+/// An event as the back end's own type.
+fn own_event<E: Event>(event: &dyn Event) -> &E {
+    (event as &dyn Any)
         .downcast_ref()
         .expect("events are checked to be from the same device")
 }
 
-/// The host's memory in bytes.
-pub struct HostMemory {
-    pub total: usize,
-    pub free: usize,
-}
-
-/// Asks Linux. Elsewhere there is no known limit, and the allocator decides.
-pub fn host_memory() -> HostMemory {
-    let table = std::fs::read_to_string("/proc/meminfo").unwrap_or_default();
-    let bytes = |key: &str| {
-        let kibibytes = table
-            .lines()
-            .find_map(|line| line.strip_prefix(key)?.split_whitespace().next());
-        kibibytes
-            .and_then(|text| text.parse::<usize>().ok())
-            .map_or(isize::MAX as usize, |count| count * 1024)
-    };
-    let (limit, used) = container_memory().unwrap_or((usize::MAX, 0));
-    HostMemory {
-        total: bytes("MemTotal:").min(limit),
-        free: bytes("MemAvailable:").min(limit.saturating_sub(used)),
-    }
-}
-
-/// A container's limit, which `/proc/meminfo` ignores, and the part that cannot be reclaimed.
-fn container_memory() -> Option<(usize, usize)> {
-    let read = |name| std::fs::read_to_string(format!("/sys/fs/cgroup/{name}")).ok();
-    let limit = read("memory.max")?.trim().parse().ok()?;
-    let table = read("memory.stat")?;
-    let used = table.lines().find_map(|line| line.strip_prefix("anon "))?;
-    Some((limit, used.parse().ok()?))
+/// Locks `mutex`. Every value behind one of ours is whole at each point where a panic can come.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,7 @@
 //! Stands in for the GPU back end when the `gpu` feature is off.
 
-use super::emulator::Emulator;
-use crate::{DeviceInfo, Error, Result};
+use super::{DeviceInfo, emulator::Emulator};
+use crate::{Error, Result};
 
 pub fn open(_ordinal: usize) -> Result<Emulator> {
     Err(absent())

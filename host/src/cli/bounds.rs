@@ -2,12 +2,12 @@
 //! have a fraction or lie outside the type.
 
 use super::failure::refuse;
-use super::reference::work::PIECE;
-use super::reference::{Cores, Element};
 use super::request::flag;
 use super::table::Task;
 use super::values::with_type;
 use super::{Failure, Scalar, Values};
+use crate::reference::work::PIECE;
+use crate::reference::{Cores, Element};
 use clap::ArgMatches;
 use kernels_gpu::{Number, NumberType};
 use std::ops::Range;

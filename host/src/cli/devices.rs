@@ -2,7 +2,7 @@
 
 use super::Failure;
 use super::console::{self, field, json_dimensions};
-use crate::info::OLDEST_GPU;
+use crate::backend::info::OLDEST_GPU;
 use crate::{Device, DeviceInfo};
 use serde_json::{Value, json};
 

@@ -3,15 +3,15 @@
 use super::backend::json_head;
 use super::console::{self, field, json_dimensions};
 use super::failure::refuse;
-use super::reference::Verdict;
 use super::{DeviceArgs, Failure};
-use crate::launch::check_shape;
 use crate::ops::textbook::{self, ThreadId};
+use crate::reference::Verdict;
+use crate::runtime::launch::check_shape;
 use crate::{Dim3, Error, Shape};
 use serde_json::{Value, json};
 
 /// Each thread is a line of output.
-const MOST_THREADS: usize = 1 << 20;
+const MAX_THREADS: usize = 1 << 20;
 
 pub fn run(matches: &clap::ArgMatches) -> Result<bool, Failure> {
     let [grid, block] =
@@ -22,8 +22,8 @@ pub fn run(matches: &clap::ArgMatches) -> Result<bool, Failure> {
         kernel: "ids",
         cause,
     })?;
-    if grid.volume().saturating_mul(block.volume()) > MOST_THREADS {
-        refuse!("ids lists up to {MOST_THREADS} threads; use a smaller grid than {grid}");
+    if grid.volume().saturating_mul(block.volume()) > MAX_THREADS {
+        refuse!("ids lists up to {MAX_THREADS} threads; use a smaller grid than {grid}");
     }
     let ids = textbook::ids(&device.stream()?, shape)?;
     let verdict = validate(shape, &ids);

@@ -1,18 +1,18 @@
 //! Runs a task on its data: times it, and validates the result.
 
 use super::plan::{Form, Plan, validator_bytes};
-use super::reference::work::PIECE;
-use super::reference::{Cores, Verdict};
 use super::table::{Buffers, Layout, Output, Task};
 use super::values::{Values, poison, width};
 use super::{Failure, memory};
 use crate::ops::textbook::write_midpoints;
+use crate::reference::work::PIECE;
+use crate::reference::{Cores, Verdict};
 use crate::{Device, Result, Shape};
 use kernels_gpu::NumberType;
 use std::time::{Duration, Instant};
 
 /// A time is the median of this many runs, or of as many as fit in [`REPEAT_FOR`].
-const MOST_RUNS: usize = 9;
+const MAX_RUNS: usize = 9;
 const REPEAT_FOR: Duration = Duration::from_millis(100);
 /// One core is not timed if all cores' time suggests that it would take longer than this.
 const LONGEST_ON_ONE_CORE: Duration = Duration::from_secs(60);
@@ -283,7 +283,7 @@ impl Job {
 
 fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<Duration> {
     let (start, mut times) = (Instant::now(), vec![run()?]);
-    while times.len() < MOST_RUNS && start.elapsed() < REPEAT_FOR {
+    while times.len() < MAX_RUNS && start.elapsed() < REPEAT_FOR {
         times.push(run()?);
     }
     times.sort();

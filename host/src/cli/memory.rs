@@ -1,37 +1,10 @@
 //! Finds a shortage of host memory before an allocation aborts the process, and names its cause.
 
 use super::Failure;
-use crate::backend::host_memory;
-use std::{error::Error as _, fmt, fs};
-
-/// A limit on this process, which the machine's free memory says nothing about.
-pub struct Limit {
-    flag: &'static str,
-    bytes: usize,
-    left: usize,
-}
+use crate::backend::host_memory::Limit;
+use std::{error::Error as _, fmt};
 
 impl Limit {
-    /// The limit that is reached before the machine's memory runs out. Only Linux tells.
-    pub fn nearest() -> Option<Self> {
-        let number = |file, key| {
-            let table = fs::read_to_string(file).ok()?;
-            let rest = table.lines().find_map(|line| line.strip_prefix(key))?;
-            rest.split_whitespace().next()?.parse::<usize>().ok()
-        };
-        let limits = [
-            ("-v", "Max address space", "VmSize:"),
-            ("-d", "Max data size", "VmData:"),
-        ];
-        let limits = limits.into_iter().filter_map(|(flag, limit, used)| {
-            let bytes = number("/proc/self/limits", limit)?;
-            let left = bytes.saturating_sub(number("/proc/self/status", used)? * 1024);
-            Some(Self { flag, bytes, left })
-        });
-        let nearest = limits.min_by_key(|limit| limit.left);
-        nearest.filter(|limit| limit.left < host_memory().free)
-    }
-
     /// The cause and the cure, to follow what did not fit.
     pub fn advice(&self) -> String {
         format!(

@@ -16,13 +16,13 @@ mod job;
 mod memory;
 mod operation;
 mod plan;
-pub mod reference;
 pub mod report;
 mod request;
 mod summary;
 pub mod table;
 mod values;
 
+pub use crate::reference;
 pub use backend::{DeviceArgs, compiler};
 pub use failure::Failure;
 pub use job::{CpuTimes, Job, Run, Stage, Times};

@@ -2,12 +2,11 @@
 
 use super::Failure;
 use super::failure::refuse;
-use super::memory::Limit;
-use super::reference::Cores;
 use super::table::{Layout, Output, Task};
 use super::values::width;
-use crate::backend::host_memory;
-use crate::launch::check_shape;
+use crate::backend::host_memory::{Limit, host_memory};
+use crate::reference::Cores;
+use crate::runtime::launch::check_shape;
 use crate::{Device, Dim3, Error, Shape};
 use kernels_gpu::textbook::BLOCK;
 

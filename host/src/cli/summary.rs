@@ -2,15 +2,15 @@
 
 use super::backend::{compiler, json_head};
 use super::console::{field, json_dimensions};
-use super::reference::Cores;
 use super::table::{Layout, Output, Task};
 use super::{CpuTimes, DeviceArgs, Form, Run, Scalar};
 use crate::Device;
+use crate::reference::Cores;
 use serde_json::{Value, json};
 use std::time::Duration;
 
 /// A longer output shows only its ends.
-const MOST_SHOWN: usize = 16;
+const MAX_SHOWN: usize = 16;
 /// A bound over this share of the terms' magnitude says little, and gets a note.
 const LOOSE_BOUND: f64 = 0.01;
 
@@ -95,7 +95,7 @@ impl Summary<'_> {
         };
         if let Some(scalar) = self.scalar() {
             scalar.to_string()
-        } else if len > MOST_SHOWN {
+        } else if len > MAX_SHOWN {
             format!("[{}, …, {}]", list(0..3), list(len - 1..len))
         } else if self.task.operation.is_matrix() && len > 0 {
             let rows = (0..len)

@@ -1,8 +1,8 @@
 //! Numbers in host memory, whose type is known only at run time.
 
 use super::files::Array;
-use super::reference::work::PIECE;
-use super::reference::{Cores, Element};
+use crate::reference::work::PIECE;
+use crate::reference::{Cores, Element};
 use crate::{Error, Result};
 use kernels_gpu::{Number, NumberType};
 use memmap2::MmapMut;

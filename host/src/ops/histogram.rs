@@ -1,5 +1,6 @@
 //! Histograms with as many even bins as `counts` has elements.
 
+use super::{Needs, Part};
 use crate::{Error, Number, Result, SharedLen, Slice, SliceMut, Stream};
 use kernels_gpu::histogram::{self, Bins, MOST_BINS, Plan, SCRATCH_LEN};
 use std::ops::Range;
@@ -14,7 +15,14 @@ pub fn histogram<'a, T: Number>(
     range: Range<T>,
     counts: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    count_bins(stream, input.into(), range, counts.into(), Earlier::Replace)
+    let input = input.into();
+    count_bins(
+        stream,
+        input,
+        range,
+        counts.into(),
+        Part::whole(input.len()),
+    )
 }
 
 /// Like [`histogram()`] for bytes. The range `0..256` takes them all.
@@ -24,14 +32,19 @@ pub fn histogram_bytes<'a>(
     range: Range<u16>,
     counts: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    count_bytes(stream, input.into(), range, counts.into(), Earlier::Replace)
+    let input = input.into();
+    count_bytes(
+        stream,
+        input,
+        range,
+        counts.into(),
+        Part::whole(input.len()),
+    )
 }
 
-/// What becomes of the counts that are there already.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Earlier {
-    Replace,
-    Keep,
+/// What a histogram needs. The bins' edges are at most as wide as the counts.
+pub(crate) fn needs(bins: usize) -> Needs {
+    Needs::anywhere(8 * (bins + 1 + SCRATCH_LEN))
 }
 
 pub(crate) fn count_bins<T: Number>(
@@ -39,17 +52,19 @@ pub(crate) fn count_bins<T: Number>(
     input: Slice<T>,
     range: Range<T>,
     mut counts: SliceMut<u64>,
-    earlier: Earlier,
+    part: Part,
 ) -> Result<()> {
     let bins = even_bins(range.clone(), counts.len())?;
-    let mut table = stream.scratch("histogram edges", (bins.count() + 1) * size_of::<T>())?;
     let key = [
         T::TYPE as u64,
         range.start.to_word(),
         range.end.to_word(),
         bins.count() as u64,
     ];
-    let edges = table.remembered(key, bins.count() + 1, || bins.edges().collect())?;
+    let mut table = stream.table("histogram edges", key, bins.count() + 1, || {
+        bins.edges().collect()
+    })?;
+    let edges = table.values(bins.count() + 1)?;
     let plan = Plan::new::<T>(
         input.len(),
         bins.count(),
@@ -57,7 +72,7 @@ pub(crate) fn count_bins<T: Number>(
     );
     let shared = SharedLen(plan.shared_len());
     if plan.fits() {
-        return with_tag(stream, earlier, |tag, scratch| {
+        return with_tag(stream, part, |tag, scratch| {
             stream.launch(
                 histogram::histogram::kernel::<T>(),
                 plan.shape(),
@@ -65,14 +80,13 @@ pub(crate) fn count_bins<T: Number>(
             )
         });
     }
-    if earlier == Earlier::Replace {
-        stream.clear(&mut counts)?;
-    }
-    stream.launch(
-        histogram::wide_histogram::kernel::<T>(),
-        plan.shape(),
-        (input, bins, edges, counts, shared),
-    )
+    stream.exclusively([input.region(), counts.region()], || {
+        if part.is_first() {
+            stream.clear(&mut counts)?;
+        }
+        let kernel = histogram::wide_histogram::kernel::<T>();
+        stream.launch(kernel, plan.shape(), (input, bins, edges, counts, shared))
+    })
 }
 
 pub(crate) fn count_bytes(
@@ -80,7 +94,7 @@ pub(crate) fn count_bytes(
     input: Slice<u8>,
     range: Range<u16>,
     counts: SliceMut<u64>,
-    earlier: Earlier,
+    part: Part,
 ) -> Result<()> {
     let range = [range.start, range.end].map(u32::from);
     even_bins(range[0]..range[1], counts.len())?;
@@ -89,7 +103,7 @@ pub(crate) fn count_bytes(
         counts.len(),
         stream.device().info().multiprocessors,
     );
-    with_tag(stream, earlier, |tag, scratch| {
+    with_tag(stream, part, |tag, scratch| {
         let arguments = (
             input,
             range,
@@ -115,12 +129,13 @@ pub(crate) fn even_bins<T: Number>(range: Range<T>, count: usize) -> Result<Bins
 
 fn with_tag(
     stream: &Stream,
-    earlier: Earlier,
+    part: Part,
     launch: impl FnOnce(u32, SliceMut<u64>) -> Result<()>,
 ) -> Result<()> {
     let mut scratch = stream.scratch("histogram", 8 * SCRATCH_LEN)?;
-    let tag = if earlier == Earlier::Replace {
-        scratch.fresh_tag()?
+    // With the tag 0, the kernel adds to the counts that are there.
+    let tag = if part.is_first() {
+        scratch.tag(true)?
     } else {
         0
     };

@@ -89,9 +89,7 @@ pub fn matmul<'a, T: Number>(
 }
 
 fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
-    slice
-        .device_address()
-        .is_multiple_of(size_of::<Packet<T>>() as u64)
+    slice.is_aligned_to(size_of::<Packet<T>>())
 }
 
 pub(crate) fn check_matadd(a: usize, b: usize, size: (usize, usize), c: usize) -> Result<()> {
@@ -107,6 +105,15 @@ pub(crate) fn check_transpose(
 ) -> Result<()> {
     check_size("input", input, (rows, cols))?;
     check_size("output", output, (cols, rows))
+}
+
+/// The elements of a product, which may be too many to count.
+pub(crate) fn product_len((rows, _, cols): (usize, usize, usize)) -> Result<usize> {
+    rows.checked_mul(cols).ok_or_else(|| {
+        Error::invalid(format!(
+            "a {rows} × {cols} matrix is too large for any memory"
+        ))
+    })
 }
 
 pub(crate) fn check_matmul(

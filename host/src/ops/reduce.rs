@@ -1,12 +1,14 @@
 //! Reductions. Each writes its result to a `total` of one element.
 
+use super::{Needs, Part};
 use crate::error::{not_empty, same_len};
+use crate::memory::scratch::Author;
 use crate::{Error, Number, Pod, Result, Slice, SliceMut, Stream};
 use kernels_gpu::reduce::{self, IntegralKernel, Plan, ReduceKernel};
 use std::ops::Range;
 
 /// Past this, the middles of steps are no longer exact in an `f64`.
-const MOST_STEPS: usize = 1 << 52;
+const MAX_STEPS: usize = 1 << 52;
 
 /// The sum of `input`, which is 0 if it is empty.
 pub fn sum<'a, T: Number>(
@@ -14,7 +16,14 @@ pub fn sum<'a, T: Number>(
     input: impl Into<Slice<'a, T>>,
     total: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    reduce_with(stream, reduce::sum::kernel(), input, total)
+    let input = input.into();
+    reduce_part(
+        stream,
+        (Author::Library, reduce::sum::kernel()),
+        input,
+        Part::whole(input.len()),
+        total.into(),
+    )
 }
 
 /// The least element: NaN if any is NaN, with -0 below +0. An empty `input` is an error.
@@ -25,7 +34,13 @@ pub fn min<'a, T: Number>(
 ) -> Result<()> {
     let input = input.into();
     not_empty("minimum", input.len())?;
-    reduce_with(stream, reduce::min::kernel(), input, total)
+    reduce_part(
+        stream,
+        (Author::Library, reduce::min::kernel()),
+        input,
+        Part::whole(input.len()),
+        total.into(),
+    )
 }
 
 /// The greatest element: NaN if any is NaN, with +0 above -0. An empty `input` is an error.
@@ -36,7 +51,13 @@ pub fn max<'a, T: Number>(
 ) -> Result<()> {
     let input = input.into();
     not_empty("maximum", input.len())?;
-    reduce_with(stream, reduce::max::kernel(), input, total)
+    reduce_part(
+        stream,
+        (Author::Library, reduce::max::kernel()),
+        input,
+        Part::whole(input.len()),
+        total.into(),
+    )
 }
 
 /// The sum of `a[i] * b[i]`.
@@ -48,19 +69,40 @@ pub fn dot<'a, T: Number>(
 ) -> Result<()> {
     let (a, b) = (a.into(), b.into());
     same_len(("a", a.len()), ("b", b.len()))?;
-    let plan = Plan::new::<T>(a.len());
-    with_scratch(stream, plan, total.into(), |scratch, total| {
-        stream.launch(
-            reduce::dot::kernel::<T>(),
-            plan.shape(),
-            (a, b, plan, scratch, total),
-        )
-    })
+    dot_part(stream, (a, b), Part::whole(a.len()), total.into())
+}
+
+pub(crate) fn dot_part<T: Number>(
+    stream: &Stream,
+    (a, b): (Slice<T>, Slice<T>),
+    part: Part,
+    total: SliceMut<T>,
+) -> Result<()> {
+    launch_part(
+        stream,
+        Author::Library,
+        Plan::new::<T>(part.whole_len),
+        part,
+        total,
+        |plan, scratch, total| {
+            stream.launch(
+                reduce::dot::kernel::<T>(),
+                plan.shape(),
+                (a, b, plan, scratch, total),
+            )
+        },
+    )
 }
 
 /// π by the midpoint rule for `4 / (1 + x²)` on `[0, 1]`.
 pub fn pi<'a>(stream: &Stream, steps: usize, total: impl Into<SliceMut<'a, f64>>) -> Result<()> {
-    integrate_with(stream, reduce::pi::kernel(), 0.0..1.0, steps, total)
+    integrate(
+        stream,
+        (Author::Library, reduce::pi::kernel()),
+        0.0..1.0,
+        steps,
+        total.into(),
+    )
 }
 
 /// Reduces `input` with your own operator. [`kernels_gpu::reduce`] shows how to write the kernel.
@@ -71,10 +113,30 @@ pub fn reduce_with<'a, T: Pod, A: Pod>(
     total: impl Into<SliceMut<'a, A>>,
 ) -> Result<()> {
     let input = input.into();
-    let plan = Plan::new::<T>(input.len());
-    with_scratch(stream, plan, total.into(), |scratch, total| {
-        stream.launch(kernel, plan.shape(), (input, plan, scratch, total))
-    })
+    reduce_part(
+        stream,
+        (Author::User, kernel),
+        input,
+        Part::whole(input.len()),
+        total.into(),
+    )
+}
+
+pub(crate) fn reduce_part<T: Pod, A: Pod>(
+    stream: &Stream,
+    (author, kernel): (Author, ReduceKernel<T, A>),
+    input: Slice<T>,
+    part: Part,
+    total: SliceMut<A>,
+) -> Result<()> {
+    launch_part(
+        stream,
+        author,
+        Plan::new::<T>(part.whole_len),
+        part,
+        total,
+        |plan, scratch, total| stream.launch(kernel, plan.shape(), (input, plan, scratch, total)),
+    )
 }
 
 /// Integrates your own function by the midpoint rule. The kernel is written like
@@ -86,7 +148,23 @@ pub fn integrate_with<'a>(
     steps: usize,
     total: impl Into<SliceMut<'a, f64>>,
 ) -> Result<()> {
-    if !(1..=MOST_STEPS).contains(&steps) {
+    integrate(
+        stream,
+        (Author::User, kernel),
+        interval,
+        steps,
+        total.into(),
+    )
+}
+
+fn integrate(
+    stream: &Stream,
+    (author, kernel): (Author, IntegralKernel),
+    interval: Range<f64>,
+    steps: usize,
+    total: SliceMut<f64>,
+) -> Result<()> {
+    if !(1..=MAX_STEPS).contains(&steps) {
         return Err(Error::invalid(format!(
             "an integral takes from 1 to 2^52 steps, not {steps}"
         )));
@@ -97,22 +175,45 @@ pub fn integrate_with<'a>(
         )));
     }
     let plan = Plan::new::<f64>(steps);
-    with_scratch(stream, plan, total.into(), |scratch, total| {
-        stream.launch(
-            kernel,
-            plan.shape(),
-            ([interval.start, interval.end], plan, scratch, total),
-        )
-    })
+    launch_part(
+        stream,
+        author,
+        plan,
+        Part::whole(steps),
+        total,
+        |plan, scratch, total| {
+            stream.launch(
+                kernel,
+                plan.shape(),
+                ([interval.start, interval.end], plan, scratch, total),
+            )
+        },
+    )
 }
 
-fn with_scratch<A: Pod>(
+/// What a reduction with this `plan` needs, for totals of type `A`.
+pub(crate) fn needs<A: Pod>(plan: Plan) -> Needs {
+    Needs {
+        unit: plan.chunk_unit(),
+        scratch_bytes: 8 * plan.scratch_len::<A>(),
+    }
+}
+
+/// Calls `launch` with the plan and scratch for one `part`, given the plan for the `whole` input.
+pub(crate) fn launch_part<A: Pod>(
     stream: &Stream,
-    plan: Plan,
+    author: Author,
+    whole: Plan,
+    part: Part,
     total: SliceMut<A>,
-    launch: impl FnOnce(SliceMut<u64>, SliceMut<A>) -> Result<()>,
+    launch: impl FnOnce(Plan, SliceMut<u64>, SliceMut<A>) -> Result<()>,
 ) -> Result<()> {
     same_len(("a total", 1), ("its buffer", total.len()))?;
-    let words = plan.scratch_len::<A>();
-    launch(stream.scratch("reduce", 8 * words)?.first(words)?, total)
+    let words = whole.scratch_len::<A>();
+    let mut scratch = stream.job_scratch(author, "reduce", 8 * words, part.is_first())?;
+    launch(
+        whole.chunk(part.start, part.len),
+        scratch.first(words)?,
+        total,
+    )
 }

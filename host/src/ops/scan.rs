@@ -1,6 +1,8 @@
 //! Prefix sums.
 
+use super::{Needs, Part};
 use crate::error::same_len;
+use crate::memory::scratch::Author;
 use crate::{Error, Number, Pod, Result, Slice, SliceMut, Stream};
 use kernels_gpu::scan::{self, Mode, Plan, ScanKernel};
 
@@ -79,15 +81,43 @@ impl<'a, T: Pod> Scan<'a, T> {
 }
 
 /// Running sums, with every choice open.
+///
+/// Each float result is rounded on its own path, so the sums of values that are not negative can
+/// fall by a rounding error. The manual's page on operations has the cure.
 pub fn scan<T: Number>(stream: &Stream, job: Scan<T>) -> Result<()> {
+    let part = Part::whole(job.output.len());
+    sum_part(stream, job, part)
+}
+
+pub(crate) fn sum_part<T: Number>(stream: &Stream, job: Scan<T>, part: Part) -> Result<()> {
     match T::TYPE.is_float() {
-        true => scan_with(stream, scan::prefix_sum::kernel(), job),
-        false => scan_with::<T::Bits>(stream, scan::prefix_sum::kernel(), job.cast()?),
+        true => scan_part(
+            stream,
+            (Author::Library, scan::prefix_sum::kernel()),
+            job,
+            part,
+        ),
+        false => scan_part::<T::Bits>(
+            stream,
+            (Author::Library, scan::prefix_sum::kernel()),
+            job.cast()?,
+            part,
+        ),
     }
 }
 
 /// Scans with your own operator. [`kernels_gpu::scan`] shows how to write the kernel.
 pub fn scan_with<T: Pod>(stream: &Stream, kernel: ScanKernel<T>, job: Scan<T>) -> Result<()> {
+    let part = Part::whole(job.output.len());
+    scan_part(stream, (Author::User, kernel), job, part)
+}
+
+fn scan_part<T: Pod>(
+    stream: &Stream,
+    (author, kernel): (Author, ScanKernel<T>),
+    job: Scan<T>,
+    part: Part,
+) -> Result<()> {
     let Scan {
         mode,
         input,
@@ -98,39 +128,59 @@ pub fn scan_with<T: Pod>(stream: &Stream, kernel: ScanKernel<T>, job: Scan<T>) -
         same_len(("the input", input.len()), ("the output", output.len()))?;
     }
     let (none, output) = output.split_at(0)?;
-    let mut carries = stream.scratch("scan carry", 2 * size_of::<T>())?;
-    let mut carries = carries.first::<T>(if carry.is_some() { 2 } else { 0 })?;
-    if let Some(carry) = &carry {
-        same_len(("a carry", 1), ("its buffer", carry.len()))?;
-        stream.copy(carry, carries.slice_mut(..1)?)?;
-    }
-    with_look_back::<T>(stream, scan::plan::<T>(output.len()), |plan, scratch| {
-        let input = input.unwrap_or(none.as_slice());
-        stream.launch(
-            kernel,
-            plan.shape(),
-            (input, output, mode, &mut carries, plan, scratch),
-        )
-    })?;
-    carry.map_or(Ok(()), |carry| {
+    let (input, whole) = (
+        input.unwrap_or(none.as_slice()),
+        scan::plan::<T>(part.whole_len),
+    );
+    let regions = [input.region(), output.region()];
+    let launch = |carries: SliceMut<T>| {
+        launch_part::<T>(stream, author, whole, part, |plan, scratch| {
+            stream.launch(
+                kernel,
+                plan.shape(),
+                (input, output, mode, carries, plan, scratch),
+            )
+        })
+    };
+    let mut carries = stream.dirty_scratch("scan carry", 2 * size_of::<T>())?;
+    let Some(carry) = carry else {
+        return launch(carries.first(0)?);
+    };
+    same_len(("a carry", 1), ("its buffer", carry.len()))?;
+    let mut carries = carries.first::<T>(2)?;
+    stream.exclusively(regions.into_iter().chain([carry.region()]), || {
+        stream.copy(&carry, carries.slice_mut(..1)?)?;
+        launch((&mut carries).into())?;
         stream.copy(carries.as_slice().slice(1..)?, carry)
     })
 }
 
-/// Calls `launch` with a tagged plan and its scratch, for totals of type `T`.
-pub(super) fn with_look_back<T: Pod>(
+/// What a scan or a selection with this `plan` needs, for totals of type `T`.
+pub(crate) fn needs<T: Pod>(plan: Option<Plan>) -> Result<Needs> {
+    let plan = within_limit(plan)?;
+    Ok(Needs {
+        unit: plan.chunk_unit(),
+        scratch_bytes: 8 * plan.scratch_len::<T>(),
+    })
+}
+
+/// Calls `launch` with the tagged plan and the scratch for one `part`, given the plan for the
+/// `whole` input, for totals of type `T`.
+pub(crate) fn launch_part<T: Pod>(
     stream: &Stream,
-    plan: Option<Plan>,
+    author: Author,
+    whole: Option<Plan>,
+    part: Part,
     launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
 ) -> Result<()> {
-    let plan = within_limit(plan)?;
-    let words = plan.scratch_len::<T>();
-    let mut scratch = stream.scratch("look-back", 8 * words)?;
-    let plan = plan.tagged(scratch.fresh_tag()?);
-    launch(plan, scratch.first(words)?)
+    let whole = within_limit(whole)?;
+    let words = whole.scratch_len::<T>();
+    let mut scratch = stream.job_scratch(author, "look-back", 8 * words, part.is_first())?;
+    let plan = whole.tagged(scratch.tag(part.is_first())?);
+    launch(plan.chunk(part.start, part.len), scratch.first(words)?)
 }
 
 /// Explains why a scan or a selection has no plan.
-pub(crate) fn within_limit(plan: Option<Plan>) -> Result<Plan> {
+fn within_limit(plan: Option<Plan>) -> Result<Plan> {
     plan.ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))
 }

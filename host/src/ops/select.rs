@@ -1,8 +1,9 @@
 //! Stable selection. The kept elements go to the front of an `output` as long as the input, whose
 //! other elements stay as they were, and their number goes to a `count` of one element.
 
-use super::scan::with_look_back;
+use super::{Needs, Part, scan};
 use crate::error::same_len;
+use crate::memory::scratch::Author;
 use crate::{Arg, Number, Pod, Result, Slice, SliceMut, Stream};
 use kernels_gpu::select::{self, Keep, SelectKernel};
 
@@ -14,13 +15,14 @@ pub fn select<'a, T: Number>(
     output: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    select_with(
+    let kernel = (Author::Library, select::select_within::kernel::<T>());
+    select_by(
         stream,
-        select::select_within::kernel::<T>(),
-        input,
+        kernel,
+        input.into(),
         keep,
-        output,
-        count,
+        output.into(),
+        count.into(),
     )
 }
 
@@ -41,14 +43,8 @@ pub fn select_flagged<'a, T: Number>(
         ("the input", input.len()),
         ("the list of flags", flags.len()),
     )?;
-    select_with(
-        stream,
-        select::select_flagged::kernel::<T::Bits>(),
-        input,
-        flags,
-        output,
-        count,
-    )
+    let kernel = (Author::Library, select::select_flagged::kernel::<T::Bits>());
+    select_by(stream, kernel, input, flags, output, count.into())
 }
 
 /// Selects by your own predicate, which gets `parameter`. [`kernels_gpu::select`] shows how to
@@ -61,10 +57,35 @@ pub fn select_with<'a, T: Pod, P>(
     output: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    let (input, output, count) = (input.into(), output.into(), count.into());
+    select_by(
+        stream,
+        (Author::User, kernel),
+        input.into(),
+        parameter,
+        output.into(),
+        count.into(),
+    )
+}
+
+/// What a selection of at most `len` elements at a time needs. Each part is a selection of its own.
+pub(crate) fn needs<T: Pod>(len: usize) -> Result<Needs> {
+    Ok(Needs::anywhere(
+        scan::needs::<u64>(select::plan::<T>(len))?.scratch_bytes,
+    ))
+}
+
+fn select_by<T: Pod, P>(
+    stream: &Stream,
+    (author, kernel): (Author, SelectKernel<T, P>),
+    input: Slice<T>,
+    parameter: impl Arg<P>,
+    output: SliceMut<T>,
+    count: SliceMut<u64>,
+) -> Result<()> {
     same_len(("the input", input.len()), ("the output", output.len()))?;
     same_len(("a count", 1), ("its buffer", count.len()))?;
-    with_look_back::<u64>(stream, select::plan::<T>(input.len()), |plan, scratch| {
+    let (plan, part) = (select::plan::<T>(input.len()), Part::whole(input.len()));
+    scan::launch_part::<u64>(stream, author, plan, part, |plan, scratch| {
         stream.launch(
             kernel,
             plan.shape(),

@@ -1,7 +1,7 @@
 //! Stable radix sort.
 
 use crate::error::same_len;
-use crate::scratch::Scratch;
+use crate::memory::scratch::Scratch;
 use crate::{Number, Pod, Result, Shape, SliceMut, Stream};
 use kernels_gpu::Integer;
 use kernels_gpu::sort::{self, Huge, KeyOrder, Large, NoValue, Single, Size, Small, tiling};
@@ -71,15 +71,14 @@ pub fn sort_pairs<'a, K: Number, V: Pod>(
     };
     let (keys, mut values) = (keys.into(), values.into());
     same_len(("keys", keys.len()), ("values", values.len()))?;
-    if !values
-        .device_address()
-        .is_multiple_of(size_of::<V>() as u64)
-    {
+    if !values.as_slice().is_aligned_to(size_of::<V>()) {
         // Such as `[u8; 4]`s cast from bytes at an odd address. The kernels move whole words.
         let mut aligned = stream.device().alloc::<V>(values.len())?;
-        stream.copy(&values, &mut aligned)?;
-        sort_pairs::<K, V>(stream, &mut { keys }, &mut aligned, order)?;
-        return stream.copy(&aligned, &mut values);
+        return stream.exclusively([keys.region(), values.region()], || {
+            stream.copy(&values, &mut aligned)?;
+            sort_pairs::<K, V>(stream, &mut { keys }, &mut aligned, order)?;
+            stream.copy(&aligned, &mut values)
+        });
     }
     let (keys, order) = (keys.cast::<K::Bits>()?, key_order::<K>(order));
     match size_of::<V>() {
@@ -100,16 +99,18 @@ fn sort_bits<K: Integer, V: Pod>(
 ) -> Result<()> {
     let (len, single) = (keys.len(), tiling::<K, V, Single>());
     let multiprocessors = stream.device().info().multiprocessors;
-    if len <= single.keys() {
-        let kernel = sort::sort_block::kernel::<K, V>();
-        stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order))
-    } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
-        sort_in_passes::<K, V, Small>(stream, keys, values, order)
-    } else if len as u64 <= sort::max_keys::<Large>() {
-        sort_in_passes::<K, V, Large>(stream, keys, values, order)
-    } else {
-        sort_in_passes::<K, V, Huge>(stream, keys, values, order)
-    }
+    stream.exclusively([keys.region(), values.region()], || {
+        if len <= single.keys() {
+            let kernel = sort::sort_block::kernel::<K, V>();
+            stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order))
+        } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
+            sort_in_passes::<K, V, Small>(stream, keys, values, order)
+        } else if len as u64 <= sort::max_keys::<Large>() {
+            sort_in_passes::<K, V, Large>(stream, keys, values, order)
+        } else {
+            sort_in_passes::<K, V, Huge>(stream, keys, values, order)
+        }
+    })
 }
 
 fn sort_in_passes<K: Integer, V: Pod, S: Size>(
@@ -125,7 +126,7 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
     // All memory is in hand before the first launch, so a lack of it leaves the input as it was.
     let key_bytes = (len * size_of::<K>()).next_multiple_of(256);
     let copy_bytes = key_bytes + values.len() * size_of::<V>();
-    let mut copy = stream.scratch("sort copy", copy_bytes)?;
+    let mut copy = stream.dirty_scratch("sort copy", copy_bytes)?;
     let mut starts = stream.scratch("sort starts", sort::STARTS * size_of::<u64>())?;
     let mut chain = chain_scratch::<S::Index>(stream, chain_len)?;
     let (spare_keys, spare_values) = copy.first::<u8>(copy_bytes)?.split_at(key_bytes)?;

@@ -1,8 +1,8 @@
 //! The list of calls, each a method of [`Device`] and a function on [`Device::auto`].
 
 use super::{chunked, whole};
-use crate::copy::zeroed_vec;
 use crate::error::not_empty;
+use crate::memory::{copy::zeroed_vec, scratch::Author};
 use crate::ops::{self, Keep, Mode, Order};
 use crate::{Device, Number, Pod, Result};
 use kernels_gpu::reduce::{self, ReduceKernel};
@@ -93,19 +93,19 @@ calls! {
     /// # Ok::<(), host::Error>(())
     /// ```
     fn sum<T: Number>(input: &[T]) -> T {
-        device.reduce_with(reduce::sum::kernel(), input)
+        chunked::reduce(device, (Author::Library, reduce::sum::kernel()), input)
     }
 
     /// The least element: NaN if any is NaN, with -0 below +0. An empty `input` is an error.
     fn min<T: Number>(input: &[T]) -> T {
         not_empty("minimum", input.len())?;
-        device.reduce_with(reduce::min::kernel(), input)
+        chunked::reduce(device, (Author::Library, reduce::min::kernel()), input)
     }
 
     /// The greatest element: NaN if any is NaN, with +0 above -0. An empty `input` is an error.
     fn max<T: Number>(input: &[T]) -> T {
         not_empty("maximum", input.len())?;
-        device.reduce_with(reduce::max::kernel(), input)
+        chunked::reduce(device, (Author::Library, reduce::max::kernel()), input)
     }
 
     /// The sum of `a[i] * b[i]`.
@@ -115,7 +115,7 @@ calls! {
 
     /// Reduces `input` with your own operator, as [`ops::reduce_with`] does.
     fn reduce_with<T: Pod, A: Pod>(kernel: ReduceKernel<T, A>, input: &[T]) -> A {
-        chunked::reduce_with(device, kernel, input)
+        chunked::reduce(device, (Author::User, kernel), input)
     }
 
     /// π by the midpoint rule for `4 / (1 + x²)` on `[0, 1]`.

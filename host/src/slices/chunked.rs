@@ -1,15 +1,49 @@
 //! The operations that take their input a chunk at a time.
 
-use super::pipeline::{Chunk, Job, Launch};
-use crate::copy::zeroed_vec;
+use super::job::{Column, Job, Summary};
 use crate::error::same_len;
-use crate::ops::histogram::{Earlier, count_bins, count_bytes, even_bins};
-use crate::ops::{self, Keep, Mode};
+use crate::memory::{copy::zeroed_vec, scratch::Author};
+use crate::ops::histogram::{count_bins, count_bytes, even_bins};
+use crate::ops::{self, Keep, Mode, Needs, Part, Scan};
 use crate::{Device, Number, Pod, Result, Slice, SliceMut, Stream};
 use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut};
 use kernels_gpu::reduce::{self, ReduceKernel};
-use kernels_gpu::{histogram, scan, select};
+use kernels_gpu::scan;
 use std::ops::Range;
+
+/// Queues the work on a part, given its two inputs, its output and the summary.
+type Launch<'a> =
+    &'a dyn Fn(&Stream, Part, [Slice<u8>; 2], SliceMut<u8>, SliceMut<u8>) -> Result<()>;
+
+/// Runs a job over `a`. Its second input and its output may be empty.
+fn run<T: Pod>(
+    device: &Device,
+    needs: Needs,
+    (a, b, output): (&[T], &[u8], &mut [T]),
+    summary: Summary,
+    launch: Launch,
+) -> Result<()> {
+    let mut columns = vec![Column::In(cast_slice(a)), Column::In(b)];
+    columns.extend((!output.is_empty()).then(|| Column::Out(cast_slice_mut(output))));
+    let job = Job {
+        len: a.len(),
+        needs,
+        columns,
+        summary,
+    };
+    job.run(device, &mut |stream, chunk| {
+        let (none, summary) = chunk.summary.split_at(0)?;
+        let mut columns = chunk.columns;
+        let output = columns.drain(2..).next().unwrap_or(none);
+        launch(
+            stream,
+            chunk.part,
+            [columns[0].as_slice(), columns[1].as_slice()],
+            output,
+            summary,
+        )
+    })
+}
 
 type Zip<'a, T> = &'a dyn Fn(&Stream, Slice<T>, Slice<T>, SliceMut<T>) -> Result<()>;
 
@@ -21,113 +55,75 @@ pub fn zip<T: Pod>(
 ) -> Result<()> {
     same_len((names[0], a.len()), (names[1], b.len()))?;
     same_len((names[0], a.len()), (names[2], c.len()))?;
-    let job = Job {
-        inputs: [cast_slice(a), cast_slice(b)],
-        output: cast_slice_mut(c),
-        ..Job::over(a)
-    };
-    job.run(device, &mut |stream, chunk| {
-        let [a, b] = chunk.inputs;
-        op(stream, a.cast()?, b.cast()?, chunk.output.cast()?)
-    })
+    let launch: Launch = &|stream, _, [a, b], c, _| op(stream, a.cast()?, b.cast()?, c.cast()?);
+    run(
+        device,
+        Needs::anywhere(0),
+        (a, cast_slice(b), c),
+        Summary::None,
+        launch,
+    )
 }
 
 pub fn scale<T: Number>(device: &Device, factor: T, x: &[T], y: &mut [T]) -> Result<()> {
     same_len(("x", x.len()), ("y", y.len()))?;
-    let job = Job {
-        output: cast_slice_mut(y),
-        ..Job::over(x)
-    };
-    job.run(device, &mut |stream, chunk| {
-        let (x, y) = (chunk.inputs[0].cast()?, chunk.output.cast()?);
-        ops::scale::<T>(stream, factor, x, y)
-    })
+    let launch: Launch =
+        &|stream, _, [x, _], y, _| ops::scale::<T>(stream, factor, x.cast()?, y.cast()?);
+    run(
+        device,
+        Needs::anywhere(0),
+        (x, &[], y),
+        Summary::None,
+        launch,
+    )
 }
 
-pub fn reduce_with<T: Pod, A: Pod>(
+pub fn reduce<T: Pod, A: Pod>(
     device: &Device,
-    kernel: ReduceKernel<T, A>,
+    kernel: (Author, ReduceKernel<T, A>),
     input: &[T],
 ) -> Result<A> {
-    reduction(
-        device,
-        input,
-        &[],
-        &|stream, [input, _], plan, scratch, total| {
-            stream.launch(kernel, plan.shape(), (input, plan, scratch, total))
-        },
-    )
+    reduction(device, input, &[], &|stream, part, [input, _], _, total| {
+        ops::reduce::reduce_part(stream, kernel, input.cast()?, part, total.cast()?)
+    })
 }
 
 pub fn dot<T: Number>(device: &Device, a: &[T], b: &[T]) -> Result<T> {
     same_len(("a", a.len()), ("b", b.len()))?;
-    reduction(device, a, b, &|stream, [a, b], plan, scratch, total| {
-        let arguments = (a, b, plan, scratch, total);
-        stream.launch(reduce::dot::kernel::<T>(), plan.shape(), arguments)
+    reduction(device, a, b, &|stream, part, [a, b], _, total| {
+        ops::reduce::dot_part::<T>(stream, (a.cast()?, b.cast()?), part, total.cast()?)
     })
 }
 
-type Reduce<'a, T, A> =
-    &'a dyn Fn(&Stream, [Slice<T>; 2], reduce::Plan, SliceMut<u64>, SliceMut<A>) -> Result<()>;
-
-fn reduction<T: Pod, A: Pod>(device: &Device, a: &[T], b: &[T], launch: Reduce<T, A>) -> Result<A> {
-    let (plan, mut total) = (reduce::Plan::new::<T>(a.len()), A::zeroed());
-    let words = plan.scratch_len::<A>();
-    let job = Job {
-        unit: plan.chunk_unit(),
-        inputs: [cast_slice(a), cast_slice(b)],
-        summary: bytes_of_mut(&mut total),
-        reduces: true,
-        scratch_bytes: 8 * words,
-        ..Job::over(a)
-    };
-    job.run(device, &mut |stream, chunk| {
-        launch(
-            stream,
-            [chunk.inputs[0].cast()?, chunk.inputs[1].cast()?],
-            plan.chunk(chunk.start, chunk.len),
-            stream.scratch("reduce", 8 * words)?.first(words)?,
-            chunk.summary.cast()?,
-        )
-    })?;
+fn reduction<T: Pod, A: Pod>(device: &Device, a: &[T], b: &[T], launch: Launch) -> Result<A> {
+    let (needs, mut total) = (
+        ops::reduce::needs::<A>(reduce::Plan::new::<T>(a.len())),
+        A::zeroed(),
+    );
+    let summary = Summary::Total(bytes_of_mut(&mut total));
+    run(device, needs, (a, cast_slice(b), &mut []), summary, launch)?;
     Ok(total)
 }
 
 pub fn scan<T: Number>(device: &Device, mode: Mode, input: &[T], output: &mut [T]) -> Result<()> {
     same_len(("the input", input.len()), ("the output", output.len()))?;
-    match T::TYPE.is_float() {
-        true => prefix_sum(device, mode, input, output),
-        false => prefix_sum::<T::Bits>(device, mode, cast_slice(input), cast_slice_mut(output)),
-    }
-}
-
-fn prefix_sum<T: Number>(device: &Device, mode: Mode, input: &[T], output: &mut [T]) -> Result<()> {
-    let mut plan = ops::within_limit(scan::plan::<T>(input.len()))?;
-    let words = plan.scratch_len::<T>();
-    let job = Job {
-        unit: plan.chunk_unit(),
-        output: cast_slice_mut(output),
-        scratch_bytes: 8 * words,
-        ..Job::over(input)
+    let needs = ops::scan::needs::<T>(scan::plan::<T>(input.len()))?;
+    let launch: Launch = &|stream, part, [input, _], output, _| {
+        let job = Scan::new(mode, output.cast::<T>()?).input(input.cast()?);
+        ops::scan::sum_part(stream, job, part)
     };
-    job.run(device, &mut |stream, chunk| {
-        let mut scratch = stream.scratch("look-back", 8 * words)?;
-        if chunk.start == 0 {
-            plan = plan.tagged(scratch.fresh_tag()?);
-        }
-        let part = plan.chunk(chunk.start, chunk.len);
-        let (input, output) = (chunk.inputs[0].cast::<T>()?, chunk.output.cast::<T>()?);
-        let no_carry = chunk.summary.cast::<T>()?;
-        let arguments = (input, output, mode, no_carry, part, scratch.first(words)?);
-        stream.launch(scan::prefix_sum::kernel::<T>(), part.shape(), arguments)
-    })
+    run(device, needs, (input, &[], output), Summary::None, launch)
 }
 
 pub fn select<T: Number>(device: &Device, input: &[T], keep: Keep<T>) -> Result<Vec<T>> {
-    selection(device, input, &[], &mut |stream, chunk| {
-        let (input, output) = (chunk.inputs[0].cast()?, chunk.output.cast()?);
-        ops::select::<T>(stream, input, keep, output, chunk.summary.cast()?)
-    })
+    selection(
+        device,
+        input,
+        &[],
+        &|stream, _, [input, _], output, count| {
+            ops::select::<T>(stream, input.cast()?, keep, output.cast()?, count.cast()?)
+        },
+    )
 }
 
 pub fn select_flagged<T: Number>(device: &Device, input: &[T], flags: &[u8]) -> Result<Vec<T>> {
@@ -135,26 +131,31 @@ pub fn select_flagged<T: Number>(device: &Device, input: &[T], flags: &[u8]) -> 
         ("the input", input.len()),
         ("the list of flags", flags.len()),
     )?;
-    selection(device, input, flags, &mut |stream, chunk| {
-        let ([input, flags], count) = (chunk.inputs, chunk.summary.cast()?);
-        ops::select_flagged::<T>(stream, input.cast()?, flags, chunk.output.cast()?, count)
-    })
+    selection(
+        device,
+        input,
+        flags,
+        &|stream, _, [input, flags], output, count| {
+            ops::select_flagged::<T>(stream, input.cast()?, flags, output.cast()?, count.cast()?)
+        },
+    )
 }
 
 fn selection<T: Pod>(device: &Device, input: &[T], flags: &[u8], launch: Launch) -> Result<Vec<T>> {
     // Pages of the output that are never written take no memory.
-    let (mut output, mut count) = (zeroed_vec(input.len())?, 0u64);
-    let longest_chunk = input.len().min(device.memory_budget() / size_of::<T>());
-    let plan = select::plan::<T>(longest_chunk);
-    let job = Job {
-        inputs: [cast_slice(input), flags],
-        output: cast_slice_mut(&mut output),
-        summary: bytes_of_mut(&mut count),
-        packs: true,
-        scratch_bytes: plan.map_or(0, |plan| 8 * plan.scratch_len::<u64>()),
-        ..Job::over(input)
-    };
-    job.run(device, launch)?;
+    let (mut output, mut count) = (zeroed_vec(input.len())?, 0);
+    let needs = ops::select::needs::<T>(
+        input
+            .len()
+            .min(device.memory_budget() / size_of::<T>().max(1)),
+    )?;
+    run(
+        device,
+        needs,
+        (input, flags, &mut output),
+        Summary::Count(&mut count),
+        launch,
+    )?;
     output.truncate(count as usize);
     output.shrink_to_fit();
     Ok(output)
@@ -167,10 +168,14 @@ pub fn histogram<T: Number>(
     bins: usize,
 ) -> Result<Vec<u64>> {
     even_bins(range.clone(), bins)?;
-    counting(device, Job::over(input), bins, &mut |stream, chunk| {
-        let (earlier, input) = (earlier(&chunk), chunk.inputs[0].cast()?);
-        count_bins(stream, input, range.clone(), chunk.summary.cast()?, earlier)
-    })
+    counting(
+        device,
+        input,
+        bins,
+        &|stream, part, [input, _], _, counts| {
+            count_bins(stream, input.cast()?, range.clone(), counts.cast()?, part)
+        },
+    )
 }
 
 pub fn histogram_bytes(
@@ -180,27 +185,25 @@ pub fn histogram_bytes(
     bins: usize,
 ) -> Result<Vec<u64>> {
     even_bins(u32::from(range.start)..u32::from(range.end), bins)?;
-    counting(device, Job::over(input), bins, &mut |stream, chunk| {
-        let (earlier, input) = (earlier(&chunk), chunk.inputs[0]);
-        count_bytes(stream, input, range.clone(), chunk.summary.cast()?, earlier)
-    })
+    counting(
+        device,
+        input,
+        bins,
+        &|stream, part, [input, _], _, counts| {
+            count_bytes(stream, input, range.clone(), counts.cast()?, part)
+        },
+    )
 }
 
-fn counting(device: &Device, job: Job, bins: usize, launch: Launch) -> Result<Vec<u64>> {
+fn counting<T: Pod>(device: &Device, input: &[T], bins: usize, launch: Launch) -> Result<Vec<u64>> {
     let mut counts = zeroed_vec(bins)?;
-    let job = Job {
-        summary: cast_slice_mut(&mut counts),
-        // The bins' edges are at most as wide as the counts.
-        scratch_bytes: 8 * (bins + 1 + histogram::SCRATCH_LEN),
-        ..job
-    };
-    job.run(device, launch)?;
+    let summary = Summary::Tally(cast_slice_mut(&mut counts));
+    run(
+        device,
+        ops::histogram::needs(bins),
+        (input, &[], &mut []),
+        summary,
+        launch,
+    )?;
     Ok(counts)
-}
-
-fn earlier(chunk: &Chunk) -> Earlier {
-    match chunk.start {
-        0 => Earlier::Replace,
-        _ => Earlier::Keep,
-    }
 }

@@ -1,31 +1,24 @@
 //! The operations that need all their data on the device at once, whatever the budget.
 
+use super::job::Column::{self, In, InOut, Out};
+use super::job::{Job, Summary};
 use super::layout::ALIGN;
-use super::pipeline::Job;
-use crate::copy::zeroed_vec;
 use crate::error::same_len;
+use crate::memory::{copy::zeroed_vec, staging::HostCopy};
 use crate::ops::{self, Order, matrix};
-use crate::{Device, Error, Number, Pod, Result, SliceMut, Stream};
+use crate::{Device, Number, Pod, Result, SliceMut, Stream};
 use bytemuck::{bytes_of_mut, cast_slice, cast_slice_mut};
 use kernels_gpu::reduce;
 
-/// Host memory that gets a copy on the device.
-enum Operand<'a> {
-    In(&'a [u8]),
-    Out(&'a mut [u8]),
-    InOut(&'a mut [u8]),
-}
-
-use Operand::{In, InOut, Out};
-
-const NONE: Operand = In(&[]);
+const NONE: Column = In(&[]);
 
 pub fn pi(device: &Device, steps: usize) -> Result<f64> {
     let mut total = 0.0;
     let job = Job {
-        summary: bytes_of_mut(&mut total),
-        scratch_bytes: 8 * reduce::Plan::new::<f64>(steps).scratch_len::<f64>(),
-        ..Job::over::<u8>(&[])
+        len: 0,
+        needs: ops::reduce::needs::<f64>(reduce::Plan::new::<f64>(steps)),
+        columns: Vec::new(),
+        summary: Summary::Total(bytes_of_mut(&mut total)),
     };
     job.run(device, &mut |stream, chunk| {
         ops::pi(stream, steps, chunk.summary.cast()?)
@@ -51,13 +44,9 @@ pub fn matmul<T: Number>(
     device: &Device,
     a: &[T],
     b: &[T],
-    size @ (rows, _, cols): (usize, usize, usize),
+    size: (usize, usize, usize),
 ) -> Result<Vec<T>> {
-    let len = rows.checked_mul(cols).ok_or_else(|| {
-        Error::invalid(format!(
-            "a {rows} × {cols} matrix is too large for any memory"
-        ))
-    })?;
+    let len = matrix::product_len(size)?;
     matrix::check_matmul(a.len(), b.len(), size, len)?;
     let mut c = zeroed_vec(len)?;
     let operands = [
@@ -73,11 +62,8 @@ pub fn matmul<T: Number>(
 }
 
 pub fn sort<T: Number>(device: &Device, keys: &mut [T], order: Order) -> Result<()> {
-    run(device, [InOut(cast_slice_mut(keys)), NONE, NONE], &|stream,
-                                                             [
-        keys,
-        ..,
-    ]| {
+    let operands = [InOut(cast_slice_mut(keys)), NONE, NONE];
+    run(device, operands, &|stream, [keys, ..]| {
         ops::sort::<T>(stream, keys.cast()?, order)
     })
 }
@@ -102,22 +88,26 @@ pub fn sort_pairs<K: Number, V: Pod>(
 type Work<'a> = &'a dyn Fn(&Stream, [SliceMut<u8>; 3]) -> Result<()>;
 
 /// Host memory is written only once `work` has succeeded.
-fn run(device: &Device, operands: [Operand; 3], work: Work) -> Result<()> {
+fn run(device: &Device, mut operands: [Column; 3], work: Work) -> Result<()> {
     let lens = operands.each_ref().map(|operand| operand.bytes().len());
     device.with_workspace(|workspace| {
         let bytes = lens.iter().map(|len| len.next_multiple_of(ALIGN)).sum();
-        workspace.reserve(device, bytes, workspace.budget)?;
+        workspace.reserve(bytes, workspace.budget)?;
         let (stream, memory) = (&workspace.stream, &mut workspace.memory);
         for (operand, part) in operands.iter().zip(split(memory.into(), lens)?) {
-            if !matches!(operand, Out(_)) && !part.is_empty() {
-                workspace.staging.write(stream, operand.bytes(), part)?;
+            if let Some(input) = operand.input().filter(|input| !input.is_empty()) {
+                workspace
+                    .staging
+                    .copy(stream, &mut HostCopy::Up(input, part))?;
             }
         }
         work(stream, split(memory.into(), lens)?)?;
         stream.synchronize()?;
-        for (operand, part) in operands.into_iter().zip(split(memory.into(), lens)?) {
-            if let Out(target) | InOut(target) = operand {
-                workspace.staging.read(stream, part.as_slice(), target)?;
+        for (operand, part) in operands.iter_mut().zip(split(memory.into(), lens)?) {
+            if let Some(target) = operand.output() {
+                workspace
+                    .staging
+                    .copy(stream, &mut HostCopy::Down(part.as_slice(), target))?;
             }
         }
         Ok(())
@@ -132,13 +122,4 @@ fn split(memory: SliceMut<u8>, lens: [usize; 3]) -> Result<[SliceMut<u8>; 3]> {
         b.split_at(lens[1])?.0,
         c.split_at(lens[2])?.0,
     ])
-}
-
-impl Operand<'_> {
-    fn bytes(&self) -> &[u8] {
-        match self {
-            In(bytes) => bytes,
-            Out(bytes) | InOut(bytes) => bytes,
-        }
-    }
 }

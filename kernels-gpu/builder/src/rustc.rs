@@ -11,6 +11,9 @@ const TARGET: &str = "nvptx64-nvidia-cuda";
 /// The minor versions of Rust that the kernels are tested with. They use its unstable features.
 const TESTED: RangeInclusive<u32> = 95..=96;
 
+const LIBRARY_CALL: &str = "note: the GPU compiler cannot cast between a float and a 128-bit \
+    integer; go through `i64` or `u64`\n";
+
 const FLAGS: &[&str] = &[
     "--cfg=kernels_gpu_builder",
     "-Ctarget-cpu=sm_75",
@@ -99,9 +102,13 @@ pub fn compile(package: &Package) -> Result<Compiled, Failure> {
         .arg(format!("--emit=asm={}", ptx.display()));
     let output = command.output()?;
     if !output.status.success() {
+        let log = String::from_utf8_lossy(&output.stderr);
+        let cause = match log.contains("unsupported library call") {
+            true => LIBRARY_CALL,
+            false => "",
+        };
         return Err(Failure::Broken(format!(
-            "\n{}{}",
-            String::from_utf8_lossy(&output.stderr),
+            "\n{log}{cause}{}",
             untested(&version(&rustc)?).unwrap_or_default()
         )));
     }

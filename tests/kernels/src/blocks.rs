@@ -135,3 +135,9 @@ pub fn print_value<T: Number>(thread: &Thread, value: T, output: Out<T>) {
     thread.print(c"value", value);
     output.set(0, value);
 }
+
+/// Copies the first of the constants.
+#[kernel]
+pub fn first_constant(_thread: &Thread, constants: Constant<u32>, output: Out<u32>) {
+    output.set(0, constants.get(0));
+}

@@ -1,6 +1,6 @@
 //! Kernels that fail on purpose.
 
-use kernels_gpu::{In, Ordering, Out, Shared, Thread, kernel};
+use kernels_gpu::{In, Ordering, Out, Shared, Thread, kernel, reduce, select};
 
 /// Copies with no guard.
 #[kernel]
@@ -50,4 +50,40 @@ const LEN_BY_TARGET: usize = if cfg!(target_arch = "nvptx64") {
 #[kernel]
 pub fn two_layouts(_thread: &Thread, index: usize, #[shared(LEN_BY_TARGET)] array: Shared<u32>) {
     array.set(index, 1);
+}
+
+/// A sum whose odd blocks leave early, and so leave the scratch half used, with no fault.
+#[kernel(block = reduce::BLOCK)]
+pub fn deserted_sum(
+    thread: &Thread,
+    input: In<u32>,
+    plan: reduce::Plan,
+    scratch: Out<u64>,
+    total: Out<u32>,
+    #[shared(reduce::SHARED)] shared: Shared<u32>,
+) {
+    if thread.block_idx().x % 2 == 0 {
+        reduce::Job::new(thread, plan, scratch, total, shared).transform_reduce(
+            input,
+            0,
+            |x| x,
+            |a, b| a + b,
+        );
+    }
+}
+
+/// Has a selection's parameters, and only fills its scratch with what later launches would post.
+#[kernel(block = select::BLOCK)]
+pub fn forger(
+    thread: &Thread,
+    _input: In<u32>,
+    tag: u32,
+    _output: Out<u32>,
+    _count: Out<u64>,
+    _plan: select::Plan,
+    scratch: Out<u64>,
+) {
+    if thread.global_index() < scratch.len() {
+        scratch.set(thread.global_index(), u64::from(tag) << 32 | 1);
+    }
 }

@@ -2,8 +2,10 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+pub mod arithmetic;
 pub mod blocks;
 pub mod faults;
+pub mod names;
 pub mod operators;
 pub mod slices;
 pub mod sort;

@@ -115,3 +115,18 @@ pub fn divisors(
     let divides = |_, x| number / x * x == number;
     select::Job::new(thread, plan, scratch, shared).select(input, output, count, divides);
 }
+
+/// The greatest value so far.
+#[kernel(block = scan::BLOCK)]
+pub fn running_max(
+    thread: &Thread,
+    input: In<f32>,
+    output: Out<f32>,
+    mode: scan::Mode,
+    carry: Out<f32>,
+    plan: scan::Plan,
+    scratch: Out<u64>,
+    #[shared(scan::SHARED)] shared: Shared<u32>,
+) {
+    scan::Job::new(thread, plan, scratch, shared).scan(input, output, mode, carry, 0.0, f32::max);
+}

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, ensure};
 use fastrand::Rng;
-use host::cli::reference::cpu::{self, Bounds};
-use host::cli::reference::{Cores, Verdict, validate};
 use host::ops::{self, Keep, Order};
+use host::reference::cpu::{self, Bounds};
+use host::reference::{Cores, Verdict, validate};
 use host::{Buffer, Device, Stream};
 
 const MIDDLE: u32 = 1 << 31;
@@ -102,6 +102,43 @@ impl Chain {
             any().download(&total)?[0],
             0,
         ))
+    }
+
+    /// Makes and drops temporaries on either stream, and replays a graph of such steps in between.
+    pub fn with_temporaries(&self, streams: &[Stream; 2], len: usize, rng: &mut Rng) -> Result<()> {
+        let (start, steps, replays) = (
+            rng.usize(..=self.most() - len),
+            rng.usize(1..6),
+            rng.usize(1..4),
+        );
+        let (values, x) = (
+            &self.values[start..][..len],
+            self.buffer.slice(start..start + len)?,
+        );
+        let mut any = || &streams[rng.usize(..2)];
+        let (mut state, recorder) = (any().duplicate(x)?, any());
+        let (graph, ()) = recorder.capture(|| {
+            let mut u = recorder.duplicate(&state)?;
+            for _ in 0..steps {
+                u = recorder.add(&recorder.inclusive_scan(&u)?, x)?;
+            }
+            recorder.copy(&u, &mut state)
+        })?;
+        for _ in 0..replays {
+            any().replay(&graph)?;
+            let sums = any().inclusive_scan(&state)?;
+            let next = any().add(&sums, x)?;
+            drop(sums);
+            any().copy(&next, &mut state)?;
+        }
+        drop(graph);
+
+        let (mut expected, mut sums) = (values.to_vec(), vec![0; len]);
+        for _ in 0..replays * (steps + 1) {
+            cpu::scan(Cores::One, &expected, false, &mut sums);
+            cpu::add(Cores::One, &sums, values, &mut expected);
+        }
+        accept(&validate::equal(&any().download(&state)?, &expected))
     }
 
     /// Calls on plain slices, which share the device's staging memory among the threads.

@@ -64,6 +64,9 @@ impl Load {
             self.attempt("the first chain", || {
                 self.chain.on_streams(&streams, len, rng)
             })?;
+            self.attempt("the first graph", || {
+                self.chain.with_temporaries(&streams, len, rng)
+            })?;
             self.attempt("the first slices", || self.chain.on_slices(len, rng))
         })
     }
@@ -91,6 +94,9 @@ impl Load {
                     })?,
                     5..=6 => self.attempt(&format!("slices of {len}"), || {
                         self.chain.on_slices(len, rng)
+                    })?,
+                    7..=10 => self.attempt(&format!("temporaries of {len}"), || {
+                        self.chain.with_temporaries(&streams, len, rng)
                     })?,
                     _ => self.job(self.variants[rng.usize(..self.variants.len())], rng)?,
                 }

@@ -40,6 +40,10 @@ impl Context {
         }
     }
 
+    pub fn as_raw(self) -> CUcontext {
+        self.raw
+    }
+
     /// Makes the context current until the result is dropped. A lasting one stays so on a thread
     /// that had none, which saves the next switch.
     #[inline]

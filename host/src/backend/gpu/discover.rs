@@ -3,8 +3,8 @@
 use super::Gpu;
 use super::context::{Context, Restore};
 use super::failure::{Explain, last_failure};
-use crate::info::OLDEST_GPU;
-use crate::{DeviceInfo, Dim3, Error, Result};
+use crate::backend::info::{DeviceInfo, OLDEST_GPU};
+use crate::{Dim3, Error, Result};
 use cust::context::CurrentContext;
 use cust::device::{Device, DeviceAttribute as Attribute};
 use cust::error::CudaError;
@@ -12,6 +12,8 @@ use cust::sys::{self, CUcontext, CUdevice_attribute};
 
 /// The oldest driver that loads PTX 7.0.
 const OLDEST_DRIVER: (u32, u32) = (11, 0);
+/// Set to a CUDA version such as `12.2`, this treats a newer driver as that one, for tests.
+const AS_DRIVER: &str = "KERNELS_GPU_DRIVER";
 
 pub fn list() -> Result<Vec<DeviceInfo>> {
     (0..start()?)
@@ -62,7 +64,17 @@ fn start() -> Result<usize> {
 
 fn driver_version() -> Result<(u32, u32)> {
     let version = cust::CudaApiVersion::get().or_explain("tell its version")?;
-    Ok((version.major() as u32, version.minor() as u32))
+    let found = (version.major() as u32, version.minor() as u32);
+    let Some(text) = std::env::var_os(AS_DRIVER) else {
+        return Ok(found);
+    };
+    let parts = text.to_str().and_then(|text| text.split_once('.'));
+    let older = parts.and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+    older.map(|older| found.min(older)).ok_or_else(|| {
+        Error::invalid(format!(
+            "{AS_DRIVER} must be a version such as 12.2, not {text:?}"
+        ))
+    })
 }
 
 fn check_driver(found: (u32, u32)) -> Result<()> {

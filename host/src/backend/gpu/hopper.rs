@@ -4,16 +4,14 @@
 //! kernel is done and its writes are visible. So streams keep their order, and only the gap
 //! between two kernels goes. cust has no call for this.
 
-use crate::backend::Launch;
-use crate::{DeviceInfo, Dim3};
+use super::rewrite;
+use crate::Dim3;
+use crate::backend::{DeviceInfo, Launch};
 use cust::sys::{CUfunction, CUresult, CUstream};
-use std::ffi::c_void;
+use std::{borrow::Cow, ffi::c_void};
 
 /// Set to anything, this runs the shipped `sm_75` PTX as it is on every GPU.
 const PORTABLE: &str = "KERNELS_GPU_PORTABLE";
-/// The first PTX version with `sm_90`.
-const PTX_VERSION: (u32, u32) = (7, 8);
-const PROLOGUE: &str = "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;\n";
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
 const MAY_START_EARLY: u32 = 6;
 
@@ -45,24 +43,18 @@ unsafe extern "C" {
     ) -> CUresult;
 }
 
-/// The module for early starts, if the device has them.
-pub fn adapt(ptx: &str, device: &DeviceInfo) -> Option<String> {
-    let wanted = device.compute_capability >= Some((9, 0)) && std::env::var_os(PORTABLE).is_none();
-    wanted.then(|| with_prologue(ptx)).flatten()
-}
-
-fn with_prologue(ptx: &str) -> Option<String> {
-    let (_, rest) = ptx.split_once(".version ")?;
-    let (version, rest) = rest.split_once("\n.target sm_75\n")?;
-    let (major, minor) = version.split_once('.')?;
-    let (major, minor) = PTX_VERSION.max((major.parse().ok()?, minor.parse().ok()?));
-    // The wait does not order these loads, which need memory that is constant from the early start.
-    let rest = rest.replace("ld.global.nc", "ld.global");
-    let entry = rest.find(".visible .entry ")?;
-    let (head, body) = rest.split_at(entry + rest[entry..].find("\n{\n")? + 3);
-    Some(format!(
-        ".version {major}.{minor}\n.target sm_90\n{head}{PROLOGUE}{body}"
-    ))
+/// The module that the device's driver gets, and whether it may start early.
+pub fn adapt<'a>(ptx: &'a str, device: &DeviceInfo) -> (Cow<'a, str>, bool) {
+    if device.compute_capability < Some((9, 0)) {
+        return (ptx.into(), false);
+    }
+    let ptx = rewrite::for_driver(ptx, device.driver_version.unwrap_or_default());
+    let early = std::env::var_os(PORTABLE)
+        .is_none()
+        .then(|| rewrite::for_early_start(&ptx));
+    early
+        .flatten()
+        .map_or((ptx, false), |early| (early.into(), true))
 }
 
 /// # Safety
@@ -104,21 +96,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_shipped_form_is_understood() {
-        let add = kernels_gpu::map::add::kernel::<f32>().entry().unwrap();
-        let adapted = with_prologue(add.ptx().unwrap()).unwrap();
-        assert_eq!(adapted.matches(PROLOGUE).count(), 1);
-        assert!(add.ptx().unwrap().contains(".nc") && !adapted.contains(".nc"));
-    }
-
-    #[test]
-    fn the_wait_is_the_first_instruction_of_the_entry_alone() {
-        let body = ".func f()\n{\nret;\n}\n.visible .entry k()\n{\n";
-        let module =
-            |version| format!("// entry: 1\n.version {version}\n.target sm_75\n{body}ret;\n}}\n");
-        for (version, adapted) in [("7.0", "7.8"), ("9.0", "9.0")] {
-            let expected = format!(".version {adapted}\n.target sm_90\n{body}{PROLOGUE}ret;\n}}\n");
-            assert_eq!(with_prologue(&module(version)), Some(expected));
+    fn the_shipped_forms_are_understood() {
+        let hopper = |driver| DeviceInfo {
+            compute_capability: Some((9, 0)),
+            driver_version: Some(driver),
+            ..crate::Device::emulator().info().clone()
+        };
+        let sort = kernels_gpu::sort::sort_block::kernel::<u32, u32>();
+        let ptx = sort.entry().unwrap().ptx().unwrap();
+        for (driver, has_ballots) in [((12, 4), false), ((12, 5), true)] {
+            let (adapted, _) = adapt(ptx, &hopper(driver));
+            assert_eq!(adapted.contains("peers"), has_ballots);
+            assert_eq!(adapted.contains("match.any.sync"), !has_ballots);
         }
+        let add = kernels_gpu::map::add::kernel::<f32>().entry().unwrap();
+        let early = rewrite::for_early_start(add.ptx().unwrap()).unwrap();
+        assert!(add.ptx().unwrap().contains(".nc") && !early.contains(".nc"));
     }
 }

@@ -2,16 +2,19 @@
 
 mod context;
 mod discover;
+mod event;
 mod failure;
+mod graph;
 mod hopper;
 mod module;
 mod queue;
+mod rewrite;
 
 pub use discover::{adopt, list, open};
 pub use queue::GpuQueue;
 
-use super::{Backend, Queue};
-use crate::{DeviceInfo, Result};
+use super::{Backend, DeviceInfo, Queue};
+use crate::Result;
 use context::Context;
 use cust::error::{CudaError, CudaResult};
 use cust::memory::{self, DevicePointer};
@@ -79,6 +82,10 @@ impl Backend for Gpu {
         let _current = self.context.enter()?;
         // SAFETY: the caller initialises the memory.
         Ok(unless_full(unsafe { memory::cuda_malloc_locked::<u8>(bytes) })?.and_then(NonNull::new))
+    }
+
+    fn cache_limit(&self) -> usize {
+        self.info.memory_bytes / 4
     }
 
     // Freeing fails only with a lost context, which the next call that can fail reports.

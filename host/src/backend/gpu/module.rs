@@ -3,7 +3,8 @@
 use super::context::Context;
 use super::failure::{Explain, last_failure};
 use super::hopper;
-use crate::{DeviceInfo, Error, Result};
+use crate::backend::{DeviceInfo, Launch};
+use crate::{Error, Result};
 use cust::function::{Function, FunctionAttribute};
 use cust::module::Module;
 use cust::sys::{self, CUfunction_attribute, CUjit_option};
@@ -20,7 +21,7 @@ const PTX_TOO_NEW: i32 = 222;
 /// A context's loaded entries, by the address of their description.
 pub struct Modules {
     context: Context,
-    info: DeviceInfo,
+    pub info: DeviceInfo,
     loaded: RwLock<BTreeMap<usize, Arc<Loaded>>>,
 }
 
@@ -28,7 +29,7 @@ pub struct Loaded {
     /// Borrows from `_module`.
     pub function: Function<'static>,
     /// The largest block for which there are enough registers.
-    pub max_threads: usize,
+    max_threads: usize,
     /// Whether it is launched through [`hopper`].
     pub starts_early: bool,
     /// The address of the module's constant memory and what it holds, if it has any.
@@ -47,8 +48,22 @@ impl Modules {
         }
     }
 
-    /// The context must be current.
-    pub fn get(&self, entry: &'static Entry) -> Result<Arc<Loaded>> {
+    /// The launch's entry, if its registers allow the launch. The context must be current.
+    pub fn for_launch(&self, launch: &Launch) -> Result<Arc<Loaded>> {
+        let loaded = self.get(launch.entry)?;
+        let (threads, limit) = (launch.shape.block.volume(), loaded.max_threads);
+        if threads > limit {
+            let cause =
+                format!("its registers allow blocks of at most {limit} threads, not {threads}");
+            return Err(Error::BadLaunch {
+                kernel: launch.entry.name(),
+                cause,
+            });
+        }
+        Ok(loaded)
+    }
+
+    fn get(&self, entry: &'static Entry) -> Result<Arc<Loaded>> {
         let key = ptr::from_ref(entry).addr();
         if let Some(loaded) = self.read().get(&key) {
             return Ok(loaded.clone());
@@ -87,8 +102,8 @@ impl Modules {
             kernel: entry.name(),
             cause,
         })?;
-        let adapted = hopper::adapt(ptx, &self.info);
-        let ptx = adapted.as_deref().unwrap_or(ptx);
+        let (ptx, starts_early) = hopper::adapt(ptx, &self.info);
+        let ptx = &*ptx;
         let module = Module::from_ptx(ptx, &[]).map_err(|_| self.explain_refusal(ptx))?;
         let function = module.get_function(entry.name()).or_explain(ACTION)?;
         // SAFETY: a function is a handle that holds while its module is loaded, and `Loaded` keeps both.
@@ -126,7 +141,7 @@ impl Modules {
         Ok(Loaded {
             function,
             max_threads,
-            starts_early: adapted.is_some(),
+            starts_early,
             constants,
             entry,
             load_time: started.elapsed(),

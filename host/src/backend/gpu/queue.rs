@@ -1,31 +1,43 @@
-//! A CUDA stream and its events.
+//! A CUDA stream.
 
-use super::Gpu;
-use super::context::Context;
+use super::context::{Context, Restore};
+use super::event::GpuEvent;
 use super::failure::Explain;
-use super::hopper;
 use super::module::{Loaded, Modules};
-use crate::backend::{Launch, MOST_ARGUMENTS, Mark, Queue, RawArg, own_mark};
+use super::{Gpu, graph, hopper};
+use crate::backend::{
+    Command, Event, Executable, Launch, Queue, RESULT_BYTES, RawArg, lock, own_event,
+};
 use crate::{Dim3, Error, Result};
 use cust::context::CurrentContext;
-use cust::event::{Event, EventFlags, EventStatus};
 use cust::memory::{self, AsyncCopyDestination, DevicePointer, DeviceSlice};
 use cust::stream::Stream;
-use cust::sys::{self, CUstream, CUstream_flags};
-use kernels_gpu::entry::Fault;
+use cust::sys::{self, CUstream, CUstream_flags, CUstreamCaptureStatus};
+use kernels_gpu::{__private::MAX_PARAMS, entry::Fault};
 use std::ffi::c_void;
 use std::mem::{self, ManuallyDrop};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError};
-use std::{ptr, time::Duration};
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+/// `CU_STREAM_PER_THREAD`.
+const PER_THREAD: usize = 2;
 
 pub struct GpuQueue {
-    context: Context,
-    modules: Arc<Modules>,
+    pub(super) context: Context,
+    pub(super) modules: Arc<Modules>,
     stream: ManuallyDrop<Stream>,
     owns_stream: bool,
-    /// In pinned memory, which the GPU reaches at the same address. So checking it costs no copy.
-    fault_record: *mut [AtomicU32; 4],
+    /// Whether other code has the handle, and so may capture the stream.
+    is_shared: AtomicBool,
+    mapped: *mut Mapped,
+}
+
+/// Pinned memory, which the GPU reaches at the same address. So reading it costs no copy.
+#[repr(C)]
+struct Mapped {
+    result: [u8; RESULT_BYTES],
+    fault: [AtomicU32; 4],
 }
 
 // SAFETY: the record is atomic, and the driver lets any thread use a stream.
@@ -38,9 +50,19 @@ impl GpuQueue {
     /// A `foreign` stream must belong to the GPU's context and outlive the queue.
     pub(super) unsafe fn new(gpu: &Gpu, foreign: Option<CUstream>) -> Result<Self> {
         const ACTION: &str = "create a stream";
+        if foreign.is_some_and(|stream| stream.addr() == PER_THREAD) {
+            return Err(Error::invalid(
+                "the per-thread stream handle names another stream on each thread; \
+                 pass a stream that was created, or null",
+            ));
+        }
         let _current = gpu.context.enter()?;
-        // SAFETY: the record is cleared below, before anything reads it.
-        let fault_record = unsafe { memory::cuda_malloc_locked::<u32>(4) }.or_explain(ACTION)?;
+        // SAFETY: the memory is zeroed before anything reads it.
+        let mapped = unsafe {
+            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>()).or_explain(ACTION)?;
+            bytes.write_bytes(0, size_of::<Mapped>());
+            bytes.cast()
+        };
         let mut raw = foreign.unwrap_or(ptr::null_mut());
         let created = match foreign {
             Some(_) => Ok(()),
@@ -56,19 +78,62 @@ impl GpuQueue {
             // SAFETY: in cust 0.3.2 the handle is the only field, and there is no such constructor.
             stream: ManuallyDrop::new(unsafe { mem::transmute::<CUstream, Stream>(raw) }),
             owns_stream: foreign.is_none(),
-            fault_record: fault_record.cast(),
+            is_shared: AtomicBool::new(foreign.is_some()),
+            mapped,
         };
-        queue.clear_fault();
         created.map(|()| queue)
     }
 
-    pub fn as_raw(&self) -> CUstream {
+    /// The handle, for other code.
+    pub fn share(&self) -> CUstream {
+        self.is_shared.store(true, Relaxed);
+        self.as_raw()
+    }
+
+    pub(super) fn as_raw(&self) -> CUstream {
         self.stream.as_inner()
     }
 
-    fn record(&self) -> &[AtomicU32; 4] {
+    fn fault_record(&self) -> &[AtomicU32; 4] {
         // SAFETY: the record lives as long as the queue.
-        unsafe { &*self.fault_record }
+        unsafe { &(*self.mapped).fault }
+    }
+
+    /// Makes the context current for more work, which a graph of other code's must not capture:
+    /// its replays would repeat the tags that tell one launch's scratch from the last one's.
+    #[inline]
+    pub(super) fn enter(&self) -> Result<Restore> {
+        let current = self.context.enter()?;
+        if self.is_shared.load(Relaxed) {
+            let mut status = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+            // SAFETY: the driver writes one status.
+            unsafe { sys::cuStreamIsCapturing(self.as_raw(), &raw mut status) }
+                .or_explain("check the stream for a capture")?;
+            if status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE {
+                return Err(Error::invalid(
+                    "other code is capturing this stream into a CUDA graph, whose replays would \
+                     give wrong results; end that capture first, and use `Stream::capture`",
+                ));
+            }
+        }
+        Ok(current)
+    }
+
+    /// Lends `call` the array of pointers to arguments that the driver takes.
+    pub(super) fn with_arguments<R>(
+        &self,
+        launch: &Launch,
+        call: impl FnOnce(&[*mut c_void]) -> R,
+    ) -> R {
+        let record = ptr::from_ref(self.fault_record()) as u64;
+        let mut pointers = [ptr::from_ref(&record).cast_mut().cast::<c_void>(); MAX_PARAMS + 1];
+        for (pointer, argument) in pointers[1..].iter_mut().zip(launch.arguments) {
+            *pointer = match argument {
+                RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
+                RawArg::View(view) => ptr::from_ref(view).cast_mut().cast(),
+            };
+        }
+        call(&pointers)
     }
 
     /// Queues a copy or a fill, unless it is empty: empty buffers are null.
@@ -81,25 +146,22 @@ impl GpuQueue {
         if bytes == 0 {
             return Ok(());
         }
-        let _current = self.context.enter()?;
+        let _current = self.enter()?;
         work().or_explain(action)
     }
 
     /// # Safety
     /// As for [`Queue::launch`], with the module's constant memory set.
-    unsafe fn start(&self, loaded: &Loaded, launch: &Launch) -> Result<()> {
-        let record = self.fault_record as u64;
-        let mut pointers = [ptr::from_ref(&record).cast_mut().cast::<c_void>(); MOST_ARGUMENTS + 1];
-        for (pointer, argument) in pointers[1..].iter_mut().zip(launch.arguments) {
-            *pointer = match argument {
-                RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
-                RawArg::View(view) => ptr::from_ref(view).cast_mut().cast(),
-            };
-        }
+    unsafe fn start(
+        &self,
+        loaded: &Loaded,
+        launch: &Launch,
+        pointers: &[*mut c_void],
+    ) -> Result<()> {
         if loaded.starts_early {
             // SAFETY: the caller's promise. The driver copies the arguments before it returns.
             return unsafe {
-                hopper::launch(self.as_raw(), loaded.function.to_raw(), launch, &pointers)
+                hopper::launch(self.as_raw(), loaded.function.to_raw(), launch, pointers)
             }
             .or_explain("launch the kernel");
         }
@@ -112,7 +174,7 @@ impl GpuQueue {
                 grid,
                 block,
                 launch.shared_bytes as u32,
-                &pointers,
+                pointers,
             )
         }
         .or_explain("launch the kernel")
@@ -158,21 +220,12 @@ impl Queue for GpuQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch) -> Result<()> {
-        let _current = self.context.enter()?;
-        let loaded = self.modules.get(launch.entry)?;
-        let (threads, limit) = (launch.shape.block.volume(), loaded.max_threads);
-        if threads > limit {
-            let cause =
-                format!("its registers allow blocks of at most {limit} threads, not {threads}");
-            return Err(Error::BadLaunch {
-                kernel: launch.entry.name(),
-                cause,
-            });
-        }
+        let _current = self.enter()?;
+        let loaded = self.modules.for_launch(launch)?;
         // All streams share a module's constant memory, so it stays locked until the launch is queued.
         let mut held = None;
         if let Some((address, values)) = &loaded.constants {
-            let values = held.insert(values.lock().unwrap_or_else(PoisonError::into_inner));
+            let values = held.insert(lock(values));
             if !values.starts_with(launch.constants) {
                 CurrentContext::synchronize().or_explain("finish its work")?;
                 values.clear();
@@ -185,33 +238,36 @@ impl Queue for GpuQueue {
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { self.start(&loaded, launch) }
+        self.with_arguments(launch, |pointers| unsafe {
+            self.start(&loaded, launch, pointers)
+        })
     }
 
-    fn mark(&self) -> Result<Box<dyn Mark>> {
-        let _current = self.context.enter()?;
-        let event = Event::new(EventFlags::DEFAULT).or_explain("create an event")?;
-        event.record(&self.stream).or_explain("record an event")?;
-        Ok(Box::new(GpuMark {
-            context: self.context,
-            event,
-        }))
+    fn record(&self) -> Result<Box<dyn Event>> {
+        let _current = self.enter()?;
+        Ok(Box::new(GpuEvent::record(self.context, &self.stream)?))
     }
 
-    fn wait_for(&self, mark: &dyn Mark) -> Result<()> {
-        const { assert!(size_of::<Event>() == size_of::<sys::CUevent>()) };
-        let _current = self.context.enter()?;
-        let event = &own_mark::<GpuMark>(mark).event;
-        // SAFETY: in cust 0.3.2 the handle is the only field. Its own call would destroy the event.
-        unsafe { sys::cuStreamWaitEvent(self.as_raw(), mem::transmute_copy(event), 0) }
+    fn wait_for(&self, event: &dyn Event) -> Result<()> {
+        let _current = self.enter()?;
+        // SAFETY: both handles are valid. cust's own call would destroy the event.
+        unsafe { sys::cuStreamWaitEvent(self.as_raw(), own_event::<GpuEvent>(event).as_raw(), 0) }
             .or_explain("wait for an event")
     }
 
     fn wait(&self) -> Result<()> {
-        let _current = self.context.enter()?;
+        let _current = self.enter()?;
         self.stream
             .synchronize()
             .or_explain("finish the stream's work")
+    }
+
+    fn instantiate(&self, commands: &[Command]) -> Result<Option<Box<dyn Executable>>> {
+        graph::instantiate(self, commands)
+    }
+
+    fn result_slot(&self) -> Option<NonNull<[u8; RESULT_BYTES]>> {
+        NonNull::new(self.mapped.cast())
     }
 
     fn fault(&self) -> Option<Error> {
@@ -221,7 +277,11 @@ impl Queue for GpuQueue {
             block,
             thread,
             ..
-        } = Fault::from_record(self.record().each_ref().map(|word| word.load(Relaxed)))?;
+        } = Fault::from_record(
+            self.fault_record()
+                .each_ref()
+                .map(|word| word.load(Relaxed)),
+        )?;
         Some(Error::KernelFault {
             kernel: self.modules.name_of(entry_id),
             out_of_bounds,
@@ -231,7 +291,9 @@ impl Queue for GpuQueue {
     }
 
     fn clear_fault(&self) {
-        self.record().iter().for_each(|word| word.store(0, Relaxed));
+        self.fault_record()
+            .iter()
+            .for_each(|word| word.store(0, Relaxed));
     }
 }
 
@@ -243,38 +305,10 @@ impl Drop for GpuQueue {
         };
         // SAFETY: no kernel is left to write the record, and neither field is used again.
         unsafe {
-            let _ = memory::cuda_free_locked(self.fault_record.cast::<u32>());
-            if self.owns_stream {
+            let _ = memory::cuda_free_locked(self.mapped.cast::<u8>());
+            if self.owns_stream && !self.as_raw().is_null() {
                 ManuallyDrop::drop(&mut self.stream);
             }
         }
-    }
-}
-
-struct GpuMark {
-    context: Context,
-    event: Event,
-}
-
-impl Mark for GpuMark {
-    fn is_done(&self) -> Result<bool> {
-        let _current = self.context.enter()?;
-        Ok(self.event.query().or_explain("check an event")? == EventStatus::Ready)
-    }
-
-    fn wait(&self) -> Result<()> {
-        let _current = self.context.enter()?;
-        self.event.synchronize().or_explain("reach an event")
-    }
-
-    fn since(&self, earlier: &dyn Mark) -> Result<Duration> {
-        let _current = self.context.enter()?;
-        let milliseconds = self
-            .event
-            .elapsed_time_f32(&own_mark::<Self>(earlier).event)
-            .or_explain("time events")?;
-        Ok(Duration::from_secs_f64(
-            f64::from(milliseconds.max(0.0)) / 1e3,
-        ))
     }
 }

@@ -3,7 +3,7 @@
 use super::findings::{Card, Findings};
 use super::text::count;
 use crate::cli::compiler;
-use crate::cli::reference::Cores;
+use crate::reference::Cores;
 use crate::{Device, Result};
 use std::env::consts::{ARCH, OS};
 use std::time::{Duration, SystemTime};

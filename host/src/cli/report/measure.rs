@@ -1,15 +1,15 @@
 //! Runs the tasks, with a progress bar.
 
 use super::findings::{Attempt, Row, Run, Section};
-use crate::cli::reference::Verdict;
 use crate::cli::table::{Layout, Task};
 use crate::cli::{Failure, Form, Job, console};
+use crate::reference::Verdict;
 use crate::{Device, Dim3};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
 
 /// A job times its copies once, so a short one is repeated this often, or for [`REPEAT_FOR`].
-const MOST_RUNS: usize = 5;
+const MAX_RUNS: usize = 5;
 const REPEAT_FOR: Duration = Duration::from_millis(60);
 
 /// A section for each list of tasks, and the first failure. A failure does not stop the rest.
@@ -105,7 +105,7 @@ impl Runner<'_> {
 
     /// The median run by time with copies, or the first that went wrong.
     fn attempt(&mut self, job: &Job, form: Form) -> Attempt {
-        let most = if self.device.is_gpu() { MOST_RUNS } else { 1 };
+        let most = if self.device.is_gpu() { MAX_RUNS } else { 1 };
         let (mut runs, mut deadline) = (Vec::new(), Instant::now() + REPEAT_FOR);
         while runs.is_empty() || (runs.len() < most && Instant::now() < deadline) {
             let run = job.run(self.device, form, &|stage| self.bar.set_message(stage));

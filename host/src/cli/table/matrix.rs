@@ -2,8 +2,8 @@
 
 use super::steps::Steps;
 use super::{Task, vector};
-use crate::cli::reference::{Element, cpu, validate};
 use crate::ops::{self, textbook};
+use crate::reference::{Element, cpu, validate};
 
 fn sides(task: &Task) -> (usize, usize) {
     (task.size.rows, task.size.cols)

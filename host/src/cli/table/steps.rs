@@ -1,8 +1,8 @@
 //! What a row does for one element type, and the same with the type erased.
 
 use super::Task;
-use crate::cli::reference::{Cores, Element, Verdict};
 use crate::cli::values::Values;
+use crate::reference::{Cores, Element, Verdict};
 use crate::{Buffer, Device, Result, Shape, Slice, SliceMut, Stream};
 
 /// An operation on inputs of `T` with an output of `R`.

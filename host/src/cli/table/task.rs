@@ -9,9 +9,9 @@ use kernels_gpu::{Number, NumberType};
 use std::ops::Range;
 
 /// The most bins in a histogram.
-const MOST_BINS: usize = 1 << 20;
+const MAX_BINS: usize = 1 << 20;
 /// The most steps whose midpoints an `f64` tells apart.
-const MOST_STEPS: usize = 1 << 52;
+const MAX_STEPS: usize = 1 << 52;
 
 /// The size of a task. A vector is one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,14 +169,14 @@ impl Task {
         if !types.contains(&self.number_type) {
             refuse!("{name} works in {}, not {}", types[0], self.number_type);
         }
-        if self.operation.layout == Layout::Steps && !(1..=MOST_STEPS).contains(&len) {
+        if self.operation.layout == Layout::Steps && !(1..=MAX_STEPS).contains(&len) {
             refuse!("{name} takes from 1 to 2^52 steps, not {len}");
         }
         if self.operation.output == Output::Extreme && len == 0 {
             refuse!("an empty input has no {name}; give at least one element");
         }
-        if !(1..=MOST_BINS).contains(&self.bins) {
-            refuse!("--bins must be from 1 to {MOST_BINS}, not {}", self.bins);
+        if !(1..=MAX_BINS).contains(&self.bins) {
+            refuse!("--bins must be from 1 to {MAX_BINS}, not {}", self.bins);
         }
         let Range { start, end } = self.range;
         if !(start.float().is_finite() && end.float().is_finite()) {

@@ -3,10 +3,10 @@
 use super::Task;
 use super::steps::Steps;
 use crate::Shape;
-use crate::cli::reference::cpu::{self, Bounds};
-use crate::cli::reference::{Element, validate};
 use crate::cli::values::Scalar;
 use crate::ops::{self, Keep, Order, textbook};
+use crate::reference::cpu::{self, Bounds};
+use crate::reference::{Element, validate};
 use std::ops::Range;
 
 pub fn add<T: Element>() -> Steps<T> {

@@ -1,8 +1,8 @@
 //! The textbook vector kernels, on a 1-D grid of any size.
 
-use crate::copy::zeroed_vec;
 use crate::error::{not_empty, same_len};
-use crate::launch::check_shape;
+use crate::memory::copy::zeroed_vec;
+use crate::runtime::launch::check_shape;
 use crate::{Dim3, Error, Kernel, Number, Result, Shape, SharedLen, Slice, SliceMut, Stream};
 use kernels_gpu::textbook::{self, BLOCK, ID_WORDS};
 use kernels_gpu::{In, Out, Shared};
@@ -80,7 +80,7 @@ pub fn dot<'a, T: Number>(
     let (a, b, mut total) = (a.into(), b.into(), total.into());
     same_len(("a", a.len()), ("b", b.len()))?;
     check_line(stream, "dot", shape)?;
-    let mut scratch = stream.scratch(TERMS, a.len() * size_of::<T>())?;
+    let mut scratch = stream.dirty_scratch(TERMS, a.len() * size_of::<T>())?;
     let mut products = scratch.first::<T>(a.len())?;
     let kernel = textbook::dot_products::kernel::<T>();
     stream.launch(kernel, shape, (a, b, &mut products))?;
@@ -97,7 +97,7 @@ pub fn pi<'a>(
 ) -> Result<()> {
     check_line(stream, "pi", shape)?;
     let mut midpoints = zeroed_vec(steps)?;
-    let mut scratch = stream.scratch(TERMS, size_of_val(&*midpoints))?;
+    let mut scratch = stream.dirty_scratch(TERMS, size_of_val(&*midpoints))?;
     let mut points = scratch.first::<f64>(steps)?;
     write_midpoints(steps, 0, &mut midpoints);
     stream.write(&midpoints, &mut points)?;
@@ -179,7 +179,7 @@ fn reduce<T: Number>(
     same_len(("the total", total.len()), ("one result", 1))?;
     check_line(stream, kernel.name(), shape)?;
     let between = passes(shape, input.len()).skip(1).map(|(_, len)| len).sum();
-    let mut scratch = stream.scratch("textbook partials", size_of::<T>() * between)?;
+    let mut scratch = stream.dirty_scratch("textbook partials", size_of::<T>() * between)?;
     reduce_from(stream, kernel, shape, input, scratch.first(between)?, total)
 }
 

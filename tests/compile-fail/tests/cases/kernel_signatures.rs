@@ -31,9 +31,7 @@ fn forever(thread: &Thread, output: Out<'static, u32>) {}
 fn lifetime<'a>(thread: &'a Thread) {}
 
 #[kernel]
-fn thirteen(
-    thread: &Thread,
-    a: u8, b: u8, c: u8, d: u8, e: u8, f: u8, g: u8, h: u8, i: u8, j: u8, k: u8, l: u8, m: u8,
-) {}
+#[target_feature(enable = "avx2")]
+fn needs_features(thread: &Thread) {}
 
 fn main() {}

@@ -12,7 +12,7 @@ use kernels_gpu::NumberType;
 
 /// The rows that are searched for a header, or looked at to judge one.
 const TOP_ROWS: usize = 100;
-const MOST_NAMES_SHOWN: usize = 30;
+const MAX_NAMES_SHOWN: usize = 30;
 
 pub(super) fn read(
     mut lines: Lines,
@@ -363,7 +363,7 @@ fn choose(column: &str, first: &Record, is_header: bool, labels: usize) -> Resul
             let names = first
                 .cells
                 .iter()
-                .take(MOST_NAMES_SHOWN)
+                .take(MAX_NAMES_SHOWN)
                 .map(|name| quoted(name));
             format!(
                 "there is no column {shown}; give --column a number from 1 to {width} or a name \

@@ -4,7 +4,7 @@ use super::lines::Line;
 use super::{Problem, quoted};
 
 /// Comments among the data get a note each, up to this many.
-const MOST_NOTED: usize = 5;
+const MAX_NOTED: usize = 5;
 
 pub(super) fn is_blank(text: &str) -> bool {
     text.chars()
@@ -92,7 +92,7 @@ impl Skipped {
             if may_be_cell || comment.contains(|c: char| c.is_ascii_digit()) {
                 self.elsewhere = self.elsewhere.or(Some(line.number));
             }
-        } else if self.among_data.len() < MOST_NOTED {
+        } else if self.among_data.len() < MAX_NOTED {
             let message = format!("skipped this comment: {}", quoted(comment));
             self.among_data.push(Problem::at(line.number, message));
         } else {

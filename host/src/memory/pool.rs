@@ -1,38 +1,31 @@
 //! The workspaces that a device keeps between calls, and the budget that bounds them.
 
 use super::workspace::Workspace;
-use crate::{Device, Result};
+use crate::Result;
+use crate::backend::lock;
+use crate::runtime::device::{Device, Kept};
+use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-/// Told the elements done and the elements in all.
-pub type ProgressHook = Arc<dyn Fn(usize, usize) + Send + Sync>;
+const DEFAULT_BUDGET: usize = 1 << 30;
 
-/// Idle workspaces. They hold the device by a handle without this pool, so there is no cycle.
-pub struct Pool {
+struct Pool {
     idle: Mutex<Vec<Workspace>>,
     budget: AtomicUsize,
 }
 
-impl Pool {
-    pub const DEFAULT_BUDGET: usize = 1 << 30;
-
-    pub fn new(budget: usize) -> Arc<Self> {
-        Arc::new(Self {
-            idle: Mutex::default(),
-            budget: AtomicUsize::new(budget),
-        })
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Workspace>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+impl Kept for Pool {
+    fn release(&self) {
+        let idle = std::mem::take(&mut *lock(&self.idle));
+        drop(idle);
     }
 }
 
 impl Device {
     /// The most device memory, in bytes, that a call on slices takes. It is 1 GiB unless set.
     pub fn memory_budget(&self) -> usize {
-        self.1.budget.load(Relaxed)
+        self.pool().map_or(0, |pool| pool.budget.load(Relaxed))
     }
 
     /// Limits each later call on slices to `bytes` of device memory, and half as much pinned
@@ -41,14 +34,10 @@ impl Device {
     /// A larger input goes through in chunks, with the same result. Only sorting, `transpose` and
     /// `matmul` take the device memory that they need, since they cannot work in chunks.
     pub fn set_memory_budget(&self, bytes: usize) {
-        self.1.budget.store(bytes, Relaxed);
-        self.release_cached();
-    }
-
-    /// Frees the device and pinned memory that calls on slices and large copies keep for next time.
-    pub fn release_cached(&self) {
-        let idle = std::mem::take(&mut *self.1.idle());
-        drop(idle);
+        if let Some(pool) = self.pool() {
+            pool.budget.store(bytes, Relaxed);
+            pool.release();
+        }
     }
 
     /// The same device, whose calls on slices tell `hook` the elements done and the elements in
@@ -56,11 +45,14 @@ impl Device {
     /// `matmul` report nothing.
     #[must_use]
     pub fn with_progress(&self, hook: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self(self.0.clone(), self.1.clone(), Some(Arc::new(hook)))
+        Self {
+            progress: Some(Arc::new(hook)),
+            ..self.clone()
+        }
     }
 
-    pub(super) fn report_progress(&self, done: usize, len: usize) {
-        if let Some(hook) = &self.2 {
+    pub(crate) fn report_progress(&self, done: usize, len: usize) {
+        if let Some(hook) = &self.progress {
             hook(done, len);
         }
     }
@@ -79,10 +71,21 @@ impl Device {
         self.keep_workspace(workspace)
     }
 
+    /// `None` for a workspace's own handle.
+    fn pool(&self) -> Option<&Pool> {
+        let budget = AtomicUsize::new(DEFAULT_BUDGET);
+        let new = || {
+            Box::new(Pool {
+                idle: Mutex::default(),
+                budget,
+            }) as Box<dyn Kept>
+        };
+        (&**self.kept.as_ref()?.get_or_init(new) as &dyn Any).downcast_ref()
+    }
+
     fn take_workspace(&self) -> Result<Workspace> {
-        let idle = self.1.idle().pop();
-        let without_pool = || Self(self.0.clone(), Pool::new(0), None);
-        let mut workspace = idle.map_or_else(|| Workspace::new(without_pool()), Ok)?;
+        let idle = self.pool().and_then(|pool| lock(&pool.idle).pop());
+        let mut workspace = idle.map_or_else(|| Workspace::new(self.for_keeping()), Ok)?;
         (workspace.budget, workspace.staging.limit) = (self.memory_budget(), self.pinned_budget());
         Ok(workspace)
     }
@@ -91,7 +94,10 @@ impl Device {
         if workspace.device_bytes() > self.memory_budget() {
             workspace.release_device_memory()?;
         }
-        let mut idle = self.1.idle();
+        let Some(pool) = self.pool() else {
+            return Ok(());
+        };
+        let mut idle = lock(&pool.idle);
         let all = || idle.iter().chain([&workspace]);
         let device: usize = all().map(Workspace::device_bytes).sum();
         let pinned: usize = all().map(|each| each.staging.pinned_bytes()).sum();

@@ -1,7 +1,6 @@
 //! Buffers, copies, streams and events.
 
 use host::{Device, Stream, ops};
-use std::ffi::c_void;
 use tests::*;
 
 on_both!(
@@ -12,17 +11,10 @@ on_both!(
     a_forgotten_transfer_still_orders_its_buffer,
     events_are_in_order,
     a_buffer_stays_on_its_device,
+    any_value_fills_any_range,
+    results_come_back_new,
 );
-on_gpu!(
-    a_foreign_context_stream_and_buffer_work,
-    a_borrowed_context_stays_on_no_thread
-);
-
-unsafe extern "C" {
-    fn cuCtxCreate_v2(context: *mut *mut c_void, flags: u32, device: i32) -> i32;
-    fn cuCtxDestroy_v2(context: *mut c_void) -> i32;
-    fn cuCtxGetCurrent(context: *mut *mut c_void) -> i32;
-}
+on_gpu!(a_change_of_stream_does_not_stop_the_host);
 
 fn copies_go_in_every_direction(stream: &Stream) -> Outcome {
     let device = stream.device();
@@ -138,46 +130,90 @@ fn a_buffer_stays_on_its_device(stream: &Stream) -> Outcome {
     Ok(())
 }
 
-fn a_foreign_context_stream_and_buffer_work(stream: &Stream) -> Outcome {
-    let owned = stream.upload(&[1u32, 2, 3])?;
-    let mut context = std::ptr::null_mut();
-    // SAFETY: the upload made the primary context current. It, `stream` and `owned` outlive this
-    // block, and nothing else uses `owned` meanwhile.
-    unsafe {
-        assert_eq!(cuCtxGetCurrent(&raw mut context), 0);
-        let device = Device::from_raw_context(context)?;
-        let borrowed = device.stream_from_raw(stream.as_raw().unwrap())?;
-        ops::scale_in_place(
-            &borrowed,
-            2u32,
-            &mut device.buffer_from_raw(owned.device_address(), 3)?,
-        )?;
+#[derive(Clone, Copy, Debug, PartialEq, host::Pod)]
+#[repr(C)]
+struct Particle {
+    position: [f32; 3],
+    id: u32,
+}
+
+fn any_value_fills_any_range(stream: &Stream) -> Outcome {
+    fn check<T: host::Pod + PartialEq + std::fmt::Debug>(stream: &Stream, value: T) -> Outcome {
+        for len in [0, 1, 5000] {
+            let mut buffer = stream.zeros::<T>(len + 2)?;
+            stream.fill(buffer.slice_mut(1..=len)?, value)?;
+            let expected = [vec![T::zeroed()], vec![value; len], vec![T::zeroed()]].concat();
+            assert!(
+                stream.download(&stream.duplicate(&buffer)?)? == expected,
+                "{value:?}"
+            );
+            assert_eq!(stream.get(&buffer, len)?, expected[len]);
+        }
+        Ok(())
     }
-    assert_eq!(stream.download(&owned)?, [2, 4, 6]);
+    check(stream, -1i32)?;
+    check(stream, 2.5f32)?;
+    check(stream, 2.5f64)?;
+    check(stream, 513u16)?;
+    check(stream, [1u8, 2, 3])?;
+    check(
+        stream,
+        Particle {
+            position: [1.0, 2.0, 3.0],
+            id: 4,
+        },
+    )?;
+    let text = error_text(stream.get(&stream.zeros::<u8>(3)?, 3));
+    assert_eq!(text, "there is no index 3 in 3 elements");
     Ok(())
 }
 
-fn a_borrowed_context_stays_on_no_thread(stream: &Stream) -> Outcome {
-    // Enough for other threads to help with the upload.
-    let ones = vec![1u32; 1 << 22];
-    let mut context = std::ptr::null_mut();
-    // SAFETY: the driver writes one handle, and the device is dropped before that is destroyed.
-    let device = unsafe {
-        assert_eq!(cuCtxCreate_v2(&raw mut context, 0, 0), 0);
-        Device::from_raw_context(context)?
-    };
-    let on_a_new_thread = || {
-        assert_eq!(device.sum(&ones)?, 1 << 22);
-        let mut current = std::ptr::null_mut();
-        // SAFETY: the driver writes one handle.
-        assert_eq!(unsafe { cuCtxGetCurrent(&raw mut current) }, 0);
-        assert!(current.is_null());
-        Outcome::Ok(())
-    };
-    std::thread::scope(|scope| scope.spawn(on_a_new_thread).join().unwrap())?;
-    drop(device);
-    // SAFETY: nothing that was made from it is left.
-    assert_eq!(unsafe { cuCtxDestroy_v2(context) }, 0);
-    assert_eq!(stream.device().sum(&ones)?, 1 << 22);
+fn results_come_back_new(stream: &Stream) -> Outcome {
+    let (a, b) = (
+        &stream.upload(&[1, -2, 3, 4])?,
+        &stream.upload(&[5, 6, 7, 8])?,
+    );
+    let flags = stream.upload(&[0u8, 1, 0, 1])?;
+    for (buffer, expected) in [
+        (stream.add(a, b)?, &[6, 4, 10, 12][..]),
+        (stream.subtract(a, b)?, &[-4, -8, -4, -4]),
+        (stream.multiply(a, b)?, &[5, -12, 21, 32]),
+        (stream.scale(2, a)?, &[2, -4, 6, 8]),
+        (stream.axpy(2, a, b)?, &[7, 2, 13, 16]),
+        (stream.inclusive_scan(a)?, &[1, -1, 2, 6]),
+        (stream.exclusive_scan(a)?, &[0, 1, -1, 2]),
+        (stream.select(a, ops::Keep::all().above(1))?, &[3, 4]),
+        (stream.select(a, ops::Keep::all().above(9))?, &[]),
+        (stream.select_flagged(a, &flags)?, &[-2, 4]),
+        (stream.transpose(a, (2, 2))?, &[1, 3, -2, 4]),
+        (stream.matmul(a, b, (2, 2, 2))?, &[-9, -10, 43, 50]),
+    ] {
+        assert_eq!(stream.download(&buffer)?, expected);
+    }
+    assert_eq!(stream.download(&stream.histogram(a, 0..4, 2)?)?, [1, 1]);
+    let values = [
+        stream.sum(a)?,
+        stream.min(a)?,
+        stream.max(a)?,
+        stream.dot(a, b)?,
+    ];
+    assert_eq!(values, [6, -2, 4, 46]);
+    assert!(error_text(stream.min(a.slice(..0)?)).contains("no minimum"));
+    assert!(error_text(stream.add(a, b.slice(1..)?)).contains("unequal lengths"));
+    Ok(())
+}
+
+fn a_change_of_stream_does_not_stop_the_host(stream: &Stream) -> Outcome {
+    let (other, ones) = (stream.device().stream()?, stream.upload(&[1u32; 1000])?);
+    // The first round loads the kernels and fills the cache, which both wait.
+    for round in 0..3 {
+        keep_busy(stream)?;
+        let twos = stream.add(&ones, &ones)?;
+        let pending = stream.record()?;
+        let fours = other.add(&twos, &twos)?;
+        drop(twos);
+        assert!(round < 2 || !pending.is_done()?);
+        assert_eq!(other.sum(&fours)?, 4000);
+    }
     Ok(())
 }

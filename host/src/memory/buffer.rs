@@ -1,22 +1,43 @@
 //! Typed device memory, owned and borrowed.
 
-use crate::allocation::{Allocation, Region};
-use crate::{Device, Error, Pod, Result};
-use std::fmt;
+use crate::runtime::allocation::{Allocation, Region};
+use crate::runtime::{device::Device, stream::Stream};
+use crate::{Error, Pod, Result};
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
+use std::{fmt, iter::once, sync::Arc};
 
-/// Elements in device memory, like a `Box<[T]>`. Dropping it waits for the work that uses it.
+/// Elements in device memory, like a `Box<[T]>`.
+///
+/// Dropping it does not wait. Its memory goes to the device's cache, and the next buffer to get
+/// that is ordered behind this one's work.
 pub struct Buffer<T> {
-    allocation: Allocation,
+    owner: Owner,
     len: usize,
     element: PhantomData<T>,
+}
+
+/// A buffer's share in its allocation. Graphs hold the others.
+struct Owner(Arc<Allocation>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.disown();
+    }
+}
+
+impl Device {
+    /// A buffer of `len` elements with unspecified values. [`Stream::zeros`] clears one.
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let allocation = Allocation::new(self, len as u128 * size_of::<T>() as u128)?;
+        Ok(Buffer::new(allocation, len))
+    }
 }
 
 /// Part of a [`Buffer`] to read, like `&[T]`. It may start at any element.
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
-    allocation: &'a Allocation,
+    allocation: &'a Arc<Allocation>,
     address: u64,
     len: usize,
     element: PhantomData<T>,
@@ -26,9 +47,9 @@ pub struct Slice<'a, T> {
 pub struct SliceMut<'a, T>(Slice<'a, T>);
 
 impl<T: Pod> Buffer<T> {
-    pub(crate) fn new(allocation: Allocation, len: usize) -> Self {
+    pub(crate) fn new(allocation: Arc<Allocation>, len: usize) -> Self {
         Self {
-            allocation,
+            owner: Owner(allocation),
             len,
             element: PhantomData,
         }
@@ -36,22 +57,17 @@ impl<T: Pod> Buffer<T> {
 
     /// The device that holds the memory.
     pub fn device(&self) -> &Device {
-        &self.allocation.device
+        &self.owner.0.device
     }
 
     /// All of the buffer, to read.
     pub fn as_slice(&self) -> Slice<'_, T> {
-        let Self {
-            allocation,
-            len,
-            element,
-        } = self;
-        Slice {
-            allocation,
-            address: allocation.address,
-            len: *len,
-            element: *element,
-        }
+        SliceMut::over(&self.owner.0, self.len).0
+    }
+
+    /// Shortens the buffer to `len` elements, if it has more. It keeps all its memory.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
     }
 
     /// All of the buffer, to write.
@@ -117,6 +133,25 @@ impl<'a, T: Pod> Slice<'a, T> {
         })
     }
 
+    /// Calls `work` with the `CUdeviceptr` of the first element, for other code to read on
+    /// `stream`. That work is then ordered with ours on all streams, and the host never waits.
+    ///
+    /// ```
+    /// let stream = host::Device::auto().stream()?;
+    /// let buffer = stream.upload(&[1.0f32; 4])?;
+    /// let address = buffer.slice(1..)?.with_address(&stream, |address| address)?;
+    /// assert_eq!(address % 16, 4);
+    /// # Ok::<(), host::Error>(())
+    /// ```
+    pub fn with_address<R>(self, stream: &Stream, work: impl FnOnce(u64) -> R) -> Result<R> {
+        lend(self.region(), stream, work)
+    }
+
+    /// Whether the first element's address is a multiple of `bytes`.
+    pub(crate) fn is_aligned_to(self, bytes: usize) -> bool {
+        self.address.is_multiple_of(bytes as u64)
+    }
+
     pub(crate) fn region(self) -> Region<'a> {
         Region {
             allocation: self.allocation,
@@ -127,7 +162,30 @@ impl<'a, T: Pod> Slice<'a, T> {
     }
 }
 
+fn lend<R>(region: Region, stream: &Stream, work: impl FnOnce(u64) -> R) -> Result<R> {
+    stream.refuse_to_record("the work of other code")?;
+    // Once before, to wait for other streams, and once after, so that they wait for this.
+    stream.submit(once(region), |_| Ok(()))?;
+    let result = work(region.address);
+    stream.submit(once(region), |_| Ok(())).map(|()| result)
+}
+
 impl<'a, T: Pod> SliceMut<'a, T> {
+    /// The first `len` elements of `allocation`, which must have them and be the caller's alone.
+    pub(super) fn over(allocation: &'a Arc<Allocation>, len: usize) -> Self {
+        Self(Slice {
+            allocation,
+            address: allocation.address,
+            len,
+            element: PhantomData,
+        })
+    }
+
+    /// Like [`Slice::with_address`], for other code that writes the elements.
+    pub fn with_address<R>(&mut self, stream: &Stream, work: impl FnOnce(u64) -> R) -> Result<R> {
+        lend(self.region(), stream, work)
+    }
+
     /// The same elements, to read.
     pub fn as_slice(&self) -> Slice<'_, T> {
         self.0
@@ -174,8 +232,10 @@ macro_rules! common {
             }
 
             /// The `CUdeviceptr` of the first element, for other libraries. Their work is ordered
-            /// with ours only if it is on the same stream.
+            /// with ours only if it is on the same stream. The buffer then avoids the cache, so
+            /// dropping it waits: [`Slice::with_address`] has neither drawback.
             pub fn device_address(&self) -> u64 {
+                Slice::from(self).allocation.expose();
                 Slice::from(self).address
             }
         }

@@ -3,15 +3,14 @@
 //! The memory moves into the [`Transfer`], so safe code cannot touch it in flight. Forgetting the
 //! transfer only leaks it.
 
-use crate::allocation::Region;
-use crate::backend::{PINNED_ALIGN, Queue, host_memory};
-use crate::device::DeviceState;
+use super::buffer::{Slice, SliceMut};
+use crate::backend::{PINNED_ALIGN, Queue, host_memory, lock};
 use crate::error::same_len;
-use crate::{Device, Error, Event, Pod, Result, Slice, SliceMut, Stream};
-use std::collections::BTreeMap;
+use crate::runtime::device::{Device, DeviceState};
+use crate::runtime::{allocation::Region, event::Event, stream::Stream};
+use crate::{Error, Pod, Result};
 use std::ops::{Deref, DerefMut};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fmt, iter::once, ptr::NonNull};
+use std::{fmt, iter::once, ptr::NonNull, sync::Arc};
 
 /// Host memory that a GPU copies at full speed. It is used as a slice.
 pub struct Pinned<T> {
@@ -27,26 +26,17 @@ unsafe impl<T: Send> Send for Pinned<T> {}
 // SAFETY: as above.
 unsafe impl<T: Sync> Sync for Pinned<T> {}
 
-/// The start and the bytes of each of a device's pinned allocations.
-#[derive(Default)]
-pub(crate) struct PinnedRanges(Mutex<BTreeMap<usize, usize>>);
-
-impl PinnedRanges {
-    pub fn holds(&self, host: &[u8]) -> bool {
-        let (ranges, address) = (self.lock(), host.as_ptr().addr());
+impl Device {
+    /// Whether `host` starts in this device's pinned memory.
+    pub(crate) fn has_pinned(&self, host: &[u8]) -> bool {
+        let (ranges, address) = (lock(&self.state.pinned), host.as_ptr().addr());
         let nearest = ranges.range(..=address).next_back();
         nearest.is_some_and(|(start, bytes)| address - start < *bytes)
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<usize, usize>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Device {
     /// The bytes of pinned memory that this device has handed out or keeps for its copies.
     pub fn pinned_bytes(&self) -> usize {
-        self.0.pinned.lock().values().sum()
+        lock(&self.state.pinned).values().sum()
     }
 
     /// `len` zeros in page-locked host memory.
@@ -62,12 +52,17 @@ impl Device {
             .ok()
             .filter(|&bytes| bytes <= free)
             .ok_or(full.clone())?;
-        let start = self.0.backend.allocate_pinned(bytes)?.ok_or(full)?;
+        let start = self.with_room(|| {
+            self.state
+                .backend
+                .allocate_pinned(bytes)?
+                .ok_or(full.clone())
+        })?;
         // SAFETY: these are the bytes just allocated.
         unsafe { start.write_bytes(0, bytes) };
-        self.0.pinned.lock().insert(start.addr().get(), bytes);
+        lock(&self.state.pinned).insert(start.addr().get(), bytes);
         Ok(Pinned {
-            device: self.0.clone(),
+            device: self.state.clone(),
             start: start.cast(),
             len,
             bytes,
@@ -93,7 +88,7 @@ impl<T> DerefMut for Pinned<T> {
 
 impl<T> Drop for Pinned<T> {
     fn drop(&mut self) {
-        self.device.pinned.lock().remove(&self.start.addr().get());
+        lock(&self.device.pinned).remove(&self.start.addr().get());
         // SAFETY: this came from `allocate_pinned`, and no transfer holds it.
         unsafe {
             self.device
@@ -170,7 +165,7 @@ impl Stream {
             Err(error) => {
                 // The copy may be queued though its event is not. A wait fails only if the
                 // context is lost, which ends the copy too.
-                let _ = self.state.queue.wait();
+                let _ = self.queue.wait();
                 Err(TransferError { error, pinned })
             }
         }

@@ -1,10 +1,10 @@
 //! Typed launches.
 
-use crate::allocation::Region;
-use crate::backend::{Launch, MOST_ARGUMENTS, RawArg};
-use crate::{Buffer, DeviceInfo, Error, Kernel, Pod, Result, Shape, Slice, SliceMut, Stream};
+use super::{allocation::Region, stream::Stream};
+use crate::backend::{DeviceInfo, Launch, RawArg};
+use crate::{Dim3, Error, Kernel, Result, Shape};
+use kernels_gpu::__private::MAX_PARAMS;
 use kernels_gpu::entry::{CONSTANT_BYTES, Entry, RawView};
-use kernels_gpu::{Constant, Dim3, In, Out, Shared};
 
 /// The argument for a `Shared<T>` parameter with no fixed length: its number of elements.
 #[derive(Clone, Copy, Debug)]
@@ -22,8 +22,8 @@ pub enum Bound<'a> {
 ///
 /// | Parameter | Argument |
 /// |---|---|
-/// | `In<T>` | `&Buffer<T>`, [`Slice`] |
-/// | `Out<T>` | `&mut Buffer<T>`, [`SliceMut`] |
+/// | `In<T>` | `&Buffer<T>`, [`Slice`](crate::Slice) |
+/// | `Out<T>` | `&mut Buffer<T>`, [`SliceMut`](crate::SliceMut) |
 /// | `Shared<T>` | [`SharedLen`], or nothing if it has `#[shared(LEN)]` |
 /// | `Constant<T>` | `&[T]`. A launch that changes the values first waits for the device. |
 /// | a `Pod` value | the value |
@@ -34,30 +34,6 @@ pub enum Bound<'a> {
 pub trait Arg<P> {
     #[doc(hidden)]
     fn bind(&self) -> Bound<'_>;
-}
-
-macro_rules! arguments {
-    ($($param:ty: $argument:ty, $name:ident => $bound:expr;)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Pod> Arg<$param> for $argument {
-            #[inline]
-            fn bind(&self) -> Bound<'_> {
-                let $name = self;
-                $bound
-            }
-        }
-    )*};
-}
-
-arguments! {
-    T: T, value => Bound::Value(bytemuck::bytes_of(value));
-    In<'static, T>: &Buffer<T>, buffer => Bound::Global(buffer.as_slice().region());
-    In<'static, T>: Slice<'_, T>, slice => Bound::Global(slice.region());
-    Out<'static, T>: &mut Buffer<T>, buffer => Bound::Global(Region { writes: true, ..buffer.as_slice().region() });
-    Out<'static, T>: SliceMut<'_, T>, slice => Bound::Global(slice.region());
-    Out<'static, T>: &mut SliceMut<'_, T>, slice => Bound::Global(slice.region());
-    Shared<'static, T>: SharedLen, len => Bound::Shared(len.0);
-    Constant<'static, T>: &[T], values => Bound::Constant(bytemuck::cast_slice(values), values.len());
 }
 
 /// A tuple with an [`Arg`] for each parameter in the tuple `P`.
@@ -114,8 +90,14 @@ impl Stream {
         args.with_bound(&mut |bound| self.launch_bound(entry, shape, bound))
     }
 
-    fn launch_bound(&self, entry: &'static Entry, shape: Shape, bound: &[Bound]) -> Result<()> {
-        let mut arguments = [RawArg::Value(&[]); MOST_ARGUMENTS];
+    /// The arguments must have the types of the entry's parameters.
+    pub(crate) fn launch_bound(
+        &self,
+        entry: &'static Entry,
+        shape: Shape,
+        bound: &[Bound],
+    ) -> Result<()> {
+        let mut arguments = [RawArg::Value(&[]); MAX_PARAMS];
         let (mut shared_bytes, mut constants) = (entry.shared_bytes(), Vec::new());
         let view = |start: u64, len: usize| {
             RawArg::View(RawView {
@@ -159,9 +141,11 @@ impl Stream {
         self.last_shape.set(Some(shape));
         // SAFETY: `Args` matched the arguments to the entry's parameters, their borrows keep each
         // written region to itself, and `submit` orders the launch against other streams.
-        self.submit(regions, |queue| unsafe { queue.launch(&launch) })
-            // An operation of several launches may have left its scratch half used.
-            .inspect_err(|_| self.release_scratch())
+        self.submit(regions, |queue| {
+            self.device().with_room(|| unsafe { queue.launch(&launch) })
+        })
+        // An operation of several launches may have left its scratch half used.
+        .inspect_err(|_| self.release_scratch())
     }
 }
 

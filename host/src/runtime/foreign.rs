@@ -1,8 +1,9 @@
-//! Working on a context, stream and memory that someone else owns, with no copy.
+//! Working on a context and a stream that someone else owns.
 
-use crate::allocation::Allocation;
+use super::{device::Device, stream::Stream};
+use crate::backend::Recorder;
 use crate::backend::gpu::{self, Gpu};
-use crate::{Buffer, Device, Error, Pod, Result, Stream};
+use crate::{Error, Result};
 use std::{any::Any, ffi::c_void};
 
 impl Device {
@@ -18,6 +19,8 @@ impl Device {
 
     /// Queues work on a `CUstream`, which stays its owner's to destroy. Null is the default stream.
     ///
+    /// The per-thread handle is refused, and so is any work while other code captures the stream.
+    ///
     /// # Safety
     /// The stream must belong to this device's context, and outlive the result and every buffer
     /// and event used with it.
@@ -28,26 +31,8 @@ impl Device {
         }))
     }
 
-    /// Uses `len` elements at a `CUdeviceptr`. Dropping the result waits for our work on them,
-    /// and frees nothing.
-    ///
-    /// # Safety
-    /// The memory must belong to this device's context and outlive the result and our work on it.
-    /// Meanwhile other code, and other buffers over the same memory, must not use it while we
-    /// write it, nor write it while we read it.
-    pub unsafe fn buffer_from_raw<T: Pod>(&self, address: u64, len: usize) -> Result<Buffer<T>> {
-        self.as_gpu()?;
-        if !address.is_multiple_of(align_of::<T>() as u64) {
-            return Err(Error::invalid(format!(
-                "{address:#x} is not aligned to {} bytes",
-                align_of::<T>()
-            )));
-        }
-        Ok(Buffer::new(Allocation::borrowed(self, address), len))
-    }
-
-    fn as_gpu(&self) -> Result<&Gpu> {
-        let backend: &dyn Any = &*self.0.backend;
+    pub(crate) fn as_gpu(&self) -> Result<&Gpu> {
+        let backend: &dyn Any = &*self.state.backend;
         backend
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the emulator cannot use a GPU's stream or memory"))
@@ -56,10 +41,15 @@ impl Device {
 
 impl Stream {
     /// The `CUstream`, for other libraries. `None` on the emulator.
+    ///
+    /// A [capture](Self::capture) cannot see their work, and so fails if this is called within it.
     pub fn as_raw(&self) -> Option<*mut c_void> {
-        let queue: &dyn Any = &*self.state.queue;
+        if let Some(recording) = &mut *self.recording.borrow_mut() {
+            recording.flaw = Some(Recorder::refusal("work on the raw stream"));
+        }
+        let queue: &dyn Any = &*self.queue;
         queue
             .downcast_ref::<gpu::GpuQueue>()
-            .map(|queue| queue.as_raw().cast())
+            .map(|queue| queue.share().cast())
     }
 }
