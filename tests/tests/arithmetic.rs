@@ -36,7 +36,7 @@ fn compare(
     name: &str,
     (kernel, evaluate, cases): (Run, Evaluate, &[&str]),
     pairs: &[[u64; 2]],
-) -> Outcome {
+) -> host::Result<Vec<String>> {
     let mut results = stream.device().alloc(pairs.len() * cases.len())?;
     stream.launch(
         kernel,
@@ -57,15 +57,22 @@ fn compare(
             }
         });
     }
-    assert!(wrong.is_empty(), "{name}: {wrong:#?}");
-    Ok(())
+    Ok(wrong
+        .iter()
+        .map(|(case, how)| format!("{name} `{case}`: {how}"))
+        .collect())
 }
 
-macro_rules! compare {
-    ($stream:ident, $edges:expr, $($module:ident),*) => {$(
-        let cases = ($module::run::kernel(), $module::evaluate as Evaluate, $module::CASES);
-        compare($stream, stringify!($module), cases, &pairs($stream, $edges))?;
-    )*};
+macro_rules! assert_agreement {
+    ($stream:ident, $($edges:expr => $($module:ident),*;)*) => {
+        let wrong = [$($(compare(
+            $stream,
+            stringify!($module),
+            ($module::run::kernel(), $module::evaluate, $module::CASES),
+            &pairs($stream, $edges),
+        )?,)*)*].concat();
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    };
 }
 
 fn floats_agree_with_the_cpu(stream: &Stream) -> Outcome {
@@ -78,16 +85,9 @@ fn floats_agree_with_the_cpu(stream: &Stream) -> Outcome {
     let narrow = edges
         .iter()
         .flat_map(|&x| [x as f32, (x as f32).next_down()]);
-    compare!(
-        stream,
-        &Vec::from_iter(narrow.map(|x| x.to_bits().into())),
-        of_f32
-    );
-    compare!(
-        stream,
-        &Vec::from_iter(edges.iter().map(|x| x.to_bits())),
-        of_f64
-    );
+    let narrow = Vec::from_iter(narrow.map(|x| x.to_bits().into()));
+    let wide = Vec::from_iter(edges.iter().map(|x| x.to_bits()));
+    assert_agreement!(stream, &narrow => of_f32; &wide => of_f64;);
     Ok(())
 }
 
@@ -98,8 +98,9 @@ fn integers_agree_with_the_cpu(stream: &Stream) -> Outcome {
             .iter()
             .flat_map(|&x| [x - 1, x, x + 1, x.wrapping_neg()]),
     );
-    compare!(stream, &edges, of_u8, of_i8, of_u16, of_i16, of_u32, of_i32);
-    compare!(stream, &edges, of_u64, of_i64, of_u128, of_i128);
+    assert_agreement!(stream,
+        &edges => of_u8, of_i8, of_u16, of_i16, of_u32, of_i32, of_u64, of_i64, of_u128, of_i128;
+    );
     Ok(())
 }
 

@@ -87,7 +87,7 @@ impl Copier {
         piece_bytes: usize,
         work: impl FnOnce(&mut Copies<'_, 'a>) -> Result<()>,
     ) -> Result<()> {
-        let new_queue = || device.with_room(|| device.state.backend.queue());
+        let new_queue = || device.with_room(|| device.state().backend.queue());
         let lanes = pinned.len() / piece_bytes;
         for lane in self.threads.len() + 1..lanes {
             let (board, queue) = (self.board.clone(), new_queue()?);

@@ -29,14 +29,14 @@ unsafe impl<T: Sync> Sync for Pinned<T> {}
 impl Device {
     /// Whether `host` starts in this device's pinned memory.
     pub(crate) fn has_pinned(&self, host: &[u8]) -> bool {
-        let (ranges, address) = (lock(&self.state.pinned), host.as_ptr().addr());
+        let (ranges, address) = (lock(&self.state().pinned), host.as_ptr().addr());
         let nearest = ranges.range(..=address).next_back();
         nearest.is_some_and(|(start, bytes)| address - start < *bytes)
     }
 
     /// The bytes of pinned memory that this device has handed out or keeps for its copies.
     pub fn pinned_bytes(&self) -> usize {
-        lock(&self.state.pinned).values().sum()
+        lock(&self.state().pinned).values().sum()
     }
 
     /// `len` zeros in page-locked host memory.
@@ -53,16 +53,16 @@ impl Device {
             .filter(|&bytes| bytes <= free)
             .ok_or(full.clone())?;
         let start = self.with_room(|| {
-            self.state
+            self.state()
                 .backend
                 .allocate_pinned(bytes)?
                 .ok_or(full.clone())
         })?;
         // SAFETY: these are the bytes just allocated.
         unsafe { start.write_bytes(0, bytes) };
-        lock(&self.state.pinned).insert(start.addr().get(), bytes);
+        lock(&self.state().pinned).insert(start.addr().get(), bytes);
         Ok(Pinned {
-            device: self.state.clone(),
+            device: self.state().clone(),
             start: start.cast(),
             len,
             bytes,

@@ -3,7 +3,7 @@
 use super::workspace::Workspace;
 use crate::Result;
 use crate::backend::lock;
-use crate::runtime::device::{Device, Kept};
+use crate::runtime::device::{Device, Handle, Kept};
 use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -45,14 +45,17 @@ impl Device {
     /// `matmul` report nothing.
     #[must_use]
     pub fn with_progress(&self, hook: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self {
+        let handle = Handle {
             progress: Some(Arc::new(hook)),
-            ..self.clone()
+            ..Handle::clone(&self.handle)
+        };
+        Self {
+            handle: Arc::new(handle),
         }
     }
 
     pub(crate) fn report_progress(&self, done: usize, len: usize) {
-        if let Some(hook) = &self.progress {
+        if let Some(hook) = &self.handle.progress {
             hook(done, len);
         }
     }
@@ -80,7 +83,7 @@ impl Device {
                 budget,
             }) as Box<dyn Kept>
         };
-        (&**self.kept.as_ref()?.get_or_init(new) as &dyn Any).downcast_ref()
+        (&**self.handle.kept.as_ref()?.get_or_init(new) as &dyn Any).downcast_ref()
     }
 
     fn take_workspace(&self) -> Result<Workspace> {

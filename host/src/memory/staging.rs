@@ -134,7 +134,7 @@ impl Staging {
         bytes: usize,
         work: impl FnOnce(&mut Copies<'_, 'a>) -> Result<()>,
     ) -> Result<()> {
-        let piece_bytes = (bytes / 16)
+        let piece_bytes = (bytes / 64)
             .next_power_of_two()
             .clamp(MIN_PIECE_BYTES, MAX_PIECE_BYTES);
         let lanes = (bytes / piece_bytes).clamp(2, CORES.clamp(2, MAX_LANES));

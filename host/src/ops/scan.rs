@@ -128,6 +128,7 @@ fn scan_part<T: Pod>(
         same_len(("the input", input.len()), ("the output", output.len()))?;
     }
     let (none, output) = output.split_at(0)?;
+    let (no_carry, output) = output.split_at(0)?;
     let (input, whole) = (
         input.unwrap_or(none.as_slice()),
         scan::plan::<T>(part.whole_len),
@@ -142,10 +143,10 @@ fn scan_part<T: Pod>(
             )
         })
     };
-    let mut carries = stream.dirty_scratch("scan carry", 2 * size_of::<T>())?;
     let Some(carry) = carry else {
-        return launch(carries.first(0)?);
+        return launch(no_carry);
     };
+    let mut carries = stream.dirty_scratch("scan carry", 2 * size_of::<T>())?;
     same_len(("a carry", 1), ("its buffer", carry.len()))?;
     let mut carries = carries.first::<T>(2)?;
     stream.exclusively(regions.into_iter().chain([carry.region()]), || {

@@ -5,11 +5,11 @@
 
 use super::cache::Block;
 use super::device::Device;
-use super::epoch::{Epoch, Point};
+use super::epoch::{Epoch, Kind, Point, Use};
 use crate::backend::{Queue, lock};
 use crate::{Error, Memory, Result};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The driver's smallest unit, so rounding up to it wastes nothing.
 const GRANULE: usize = 512;
@@ -28,20 +28,6 @@ pub struct Allocation {
     /// Whether it is foreign, and its owner may have freed it.
     is_returned: AtomicBool,
     claim: Mutex<()>,
-}
-
-/// A stream's latest work of one kind on an allocation.
-struct Use {
-    point: Point,
-    kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Read,
-    Write,
-    /// The work of an earlier owner, whose faults are not ours.
-    Inherited,
 }
 
 /// Part of an allocation, as one piece of work uses it.
@@ -67,7 +53,7 @@ impl Allocation {
                 free,
             });
         };
-        device.state.allocated_bytes.fetch_add(bytes, Relaxed);
+        device.state().allocated_bytes.fetch_add(bytes, Relaxed);
         Ok(Self::over(device, block, bytes))
     }
 
@@ -86,16 +72,12 @@ impl Allocation {
     }
 
     fn over(device: &Device, block: Block, bytes: usize) -> Arc<Self> {
-        let inherit = |point| Use {
-            point,
-            kind: Kind::Inherited,
-        };
         Arc::new(Self {
             device: device.clone(),
             address: block.address,
             bytes,
             capacity: block.capacity,
-            uses: Mutex::new(block.pending.into_iter().map(inherit).collect()),
+            uses: Mutex::new(block.pending),
             has_history: AtomicBool::new(false),
             is_exposed: AtomicBool::new(false),
             is_returned: AtomicBool::new(false),
@@ -153,7 +135,7 @@ impl Allocation {
 
 /// `None` means out of memory, even with nothing kept for later.
 fn find_block(device: &Device, bytes: usize) -> Result<Option<Block>> {
-    let (backend, capacity) = (&device.state.backend, bytes.next_multiple_of(GRANULE));
+    let (backend, capacity) = (&device.state().backend, bytes.next_multiple_of(GRANULE));
     let new = |address| Block {
         address,
         capacity,
@@ -163,7 +145,7 @@ fn find_block(device: &Device, bytes: usize) -> Result<Option<Block>> {
         return Ok(Some(new(0)));
     }
     if device.recycles() {
-        let cached = lock(&device.state.cache).take(capacity);
+        let cached = lock(&device.state().cache).take(capacity);
         if let Some(block) = cached {
             backend.recycle(block.address);
             return Ok(Some(block));
@@ -250,14 +232,17 @@ impl Drop for Allocation {
         if self.capacity == 0 {
             return;
         }
-        let uses = std::mem::take(&mut *lock(&self.uses));
-        let mut pending: Vec<_> = uses.into_iter().map(|last| last.point).collect();
-        // A stream's latest point stands for its others, which are in its one open epoch.
-        pending.retain(|point| !point.is_finished());
-        pending.sort_unstable_by_key(|point| (point.epoch.stream, u64::MAX - point.index));
-        pending.dedup_by(|a, b| Arc::ptr_eq(&a.epoch, &b.epoch));
+        let mut pending =
+            std::mem::take(self.uses.get_mut().unwrap_or_else(PoisonError::into_inner));
+        // A stream's latest use stands for its others, which are in its one open epoch.
+        pending.retain(|last| !last.point.is_finished());
+        pending.sort_unstable_by_key(|last| (last.point.epoch.stream, u64::MAX - last.point.index));
+        pending.dedup_by(|a, b| Arc::ptr_eq(&a.point.epoch, &b.point.epoch));
+        pending
+            .iter_mut()
+            .for_each(|last| last.kind = Kind::Inherited);
 
-        let (state, address, capacity) = (&self.device.state, self.address, self.capacity);
+        let (state, address, capacity) = (self.device.state(), self.address, self.capacity);
         let block = Block {
             address,
             capacity,

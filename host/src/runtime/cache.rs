@@ -3,7 +3,7 @@
 //! The driver's pools would cost a call for each allocation and each drop, and need a stream,
 //! which `Device::alloc` does not have.
 
-use super::epoch::Point;
+use super::epoch::Use;
 use crate::backend::Backend;
 use std::{cell::Cell, cmp::Reverse, collections::BTreeMap};
 
@@ -20,7 +20,7 @@ pub struct Block {
     pub address: u64,
     pub capacity: usize,
     /// The work that may still be using it.
-    pub pending: Vec<Point>,
+    pub pending: Vec<Use>,
 }
 
 pub struct Cache {
@@ -45,7 +45,8 @@ impl Cache {
     pub fn take(&mut self, bytes: usize) -> Option<Block> {
         let sizes = (bytes, Reverse(u64::MAX))..=(bytes + bytes / 8, Reverse(0));
         let stream = LAST_STREAM.get();
-        let is_ready = |point: &Point| point.epoch.stream == stream || point.is_finished();
+        let is_ready =
+            |Use { point, .. }: &Use| point.epoch.stream == stream || point.is_finished();
         let mut fitting = self.blocks.range(sizes).enumerate();
         let (_, (&key, _)) = fitting.find(|(busy, (_, block))| {
             block.pending.iter().all(is_ready) || busy + 1 == MAX_BUSY
@@ -87,7 +88,7 @@ impl Block {
     /// Waits for the block's work, and gives it back to the `backend` that it came from.
     pub fn free(self, backend: &dyn Backend) {
         // Work that cannot be waited for has lost its context, and this memory with it.
-        if self.pending.iter().all(|point| point.wait().is_ok()) {
+        if self.pending.iter().all(|last| last.point.wait().is_ok()) {
             // SAFETY: the memory came from `allocate`, and no stream uses it any more.
             unsafe { backend.free(self.address) };
         }

@@ -13,11 +13,16 @@ use std::{fmt, time::Duration};
 /// A GPU or the emulator. Clones share one device, and any thread may use it.
 #[derive(Clone)]
 pub struct Device {
+    pub(crate) handle: Arc<Handle>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Handle {
     /// `None` in the handle that what is kept holds itself, so that there is no cycle.
-    pub(crate) kept: Option<Arc<KeptSlot>>,
-    pub(crate) state: Arc<DeviceState>,
+    pub kept: Option<Arc<KeptSlot>>,
+    pub state: Arc<DeviceState>,
     /// Told the elements done and the elements in all.
-    pub(crate) progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
+    pub progress: Option<Arc<dyn Fn(usize, usize) + Send + Sync>>,
 }
 
 pub(crate) struct DeviceState {
@@ -89,23 +94,32 @@ impl Device {
             fallback_reason,
         });
         Self {
-            kept: Some(kept),
-            state,
-            progress: None,
+            handle: Arc::new(Handle {
+                kept: Some(kept),
+                state,
+                progress: None,
+            }),
         }
     }
 
     /// The handle for what is kept. Its memory has a budget of its own, and so avoids the cache.
     pub(crate) fn for_keeping(&self) -> Self {
         Self {
-            kept: None,
-            state: self.state.clone(),
-            progress: None,
+            handle: Arc::new(Handle {
+                kept: None,
+                state: self.state().clone(),
+                progress: None,
+            }),
         }
     }
 
+    #[inline]
+    pub(crate) fn state(&self) -> &Arc<DeviceState> {
+        &self.handle.state
+    }
+
     pub(super) fn recycles(&self) -> bool {
-        self.kept.is_some()
+        self.handle.kept.is_some()
     }
 
     /// Whether this is a real GPU.
@@ -115,18 +129,18 @@ impl Device {
 
     /// Why [`Self::auto`] chose the emulator, if it did.
     pub fn fallback_reason(&self) -> Option<&Error> {
-        self.state.fallback_reason.as_ref()
+        self.state().fallback_reason.as_ref()
     }
 
     /// The device's name and limits.
     pub fn info(&self) -> &DeviceInfo {
-        self.state.backend.info()
+        self.state().backend.info()
     }
 
     /// The bytes of device memory that are free now, those in the cache included.
     pub fn free_bytes(&self) -> Result<usize> {
         Ok(self
-            .state
+            .state()
             .backend
             .free_bytes()?
             .saturating_add(self.cached_bytes()))
@@ -134,17 +148,17 @@ impl Device {
 
     /// The bytes that this device's buffers, its streams' scratch and its calls on slices hold now.
     pub fn allocated_bytes(&self) -> usize {
-        self.state.allocated_bytes.load(Relaxed)
+        self.state().allocated_bytes.load(Relaxed)
     }
 
     /// The time spent so far on loading kernels, each at its first launch.
     pub fn load_time(&self) -> Duration {
-        self.state.backend.load_time()
+        self.state().backend.load_time()
     }
 
     /// The bytes of dropped buffers that wait in the cache for a new buffer of about their size.
     pub fn cached_bytes(&self) -> usize {
-        lock(&self.state.cache).bytes
+        lock(&self.state().cache).bytes
     }
 
     /// Limits the cache to `bytes`. On a GPU the limit is a quarter of its memory unless set.
@@ -159,18 +173,18 @@ impl Device {
     /// # Ok::<(), host::Error>(())
     /// ```
     pub fn set_cache_limit(&self, bytes: usize) {
-        let mut cache = lock(&self.state.cache);
+        let mut cache = lock(&self.state().cache);
         cache.limit = bytes;
         let evicted = cache.shrink_to(bytes);
         drop(cache);
-        self.state.free(evicted);
+        self.state().free(evicted);
     }
 
     /// Frees the cache of dropped buffers, and the device and pinned memory that calls on slices
     /// and large copies keep for next time. This happens by itself when the device is full.
     pub fn release_cached(&self) {
         if let Some(kept) = self
-            .state
+            .state()
             .kept
             .upgrade()
             .as_ref()
@@ -178,7 +192,7 @@ impl Device {
         {
             kept.release();
         }
-        self.state.empty_cache();
+        self.state().empty_cache();
     }
 
     /// Calls `attempt`, and again with nothing kept for later if the driver had no room for it.
@@ -215,7 +229,7 @@ impl Drop for DeviceState {
 
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.state, &other.state)
+        Arc::ptr_eq(self.state(), other.state())
     }
 }
 

@@ -41,6 +41,20 @@ pub struct Point {
     pub index: u64,
 }
 
+/// A stream's latest work of one kind on an allocation.
+pub struct Use {
+    pub point: Point,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Read,
+    Write,
+    /// The work of an earlier owner, whose faults are not ours.
+    Inherited,
+}
+
 impl Epoch {
     pub fn open(stream: u64, queue: Arc<dyn Queue>) -> Arc<Self> {
         let waits = Vec::new();

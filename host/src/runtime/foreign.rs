@@ -32,7 +32,7 @@ impl Device {
     }
 
     pub(crate) fn as_gpu(&self) -> Result<&Gpu> {
-        let backend: &dyn Any = &*self.state.backend;
+        let backend: &dyn Any = &*self.state().backend;
         backend
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the emulator cannot use a GPU's stream or memory"))

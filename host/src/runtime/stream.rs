@@ -32,7 +32,7 @@ pub struct Stream {
 impl Device {
     /// A new stream.
     pub fn stream(&self) -> Result<Stream> {
-        let queue = self.with_room(|| self.state.backend.queue())?;
+        let queue = self.with_room(|| self.state().backend.queue())?;
         Ok(Stream::new(self.clone(), queue))
     }
 }

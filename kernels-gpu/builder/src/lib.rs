@@ -21,6 +21,7 @@
 
 mod fault;
 mod link;
+mod narrow;
 mod package;
 mod remainder;
 #[cfg(feature = "rust-cuda")]

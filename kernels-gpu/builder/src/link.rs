@@ -4,7 +4,7 @@
 //! so a module changes only when its own code does.
 
 use crate::syntax::{self, Item, code, is_name_part, words};
-use crate::{fault, remainder};
+use crate::{fault, narrow, remainder};
 use std::collections::HashMap;
 
 /// Arrays that the hardware layer names, and how a module declares them.
@@ -150,12 +150,12 @@ fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
     found.into_iter().map(|index| &items[index]).collect()
 }
 
-/// Strips an item, corrects its remainders, and sends its traps to `handler`.
+/// Strips an item, corrects its arithmetic, and sends its traps to `handler`.
 fn finish_function(item: &Item, handler: &str) -> Vec<String> {
     let tidy = |line: &str| code(line).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut lines: Vec<_> = (remainder::correct(&item.lines).0)
         .iter()
-        .map(|line| fault::redirect(line).unwrap_or_else(|| tidy(line)))
+        .map(|line| fault::redirect(line).unwrap_or_else(|| narrow::wrapping(tidy(line))))
         .collect();
     lines.retain(|line| !line.is_empty() && !line.starts_with(".loc "));
     if item

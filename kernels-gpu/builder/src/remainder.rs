@@ -30,6 +30,7 @@ pub fn correct(lines: &[&str]) -> (Vec<String>, bool) {
     let (mut truncated, mut pending) = (Vec::<(&str, &str)>::new(), Vec::new());
     let (mut magnitudes, mut quotients, mut inexact) = (Vec::new(), Vec::new(), false);
     let (mut corrected, mut is_inline) = (Vec::new(), false);
+    let (mut remainders, mut infinity_tests) = (Vec::new(), Vec::new());
     for &line in lines {
         is_inline |= line.contains("// begin inline asm");
         is_inline &= !line.contains("// end inline asm");
@@ -51,9 +52,18 @@ pub fn correct(lines: &[&str]) -> (Vec<String>, bool) {
             ("fma.rn", &[result, a, b, x]) => {
                 if let Some((from, y)) = origin(a).zip(Some(b)).or(origin(b).zip(Some(a))) {
                     pending.retain(|register| *register != from);
+                    remainders.push(result);
                     corrected.pop();
                     corrected.extend(exact(ty, result, x, y).lines().map(str::to_owned));
                 }
+            }
+            // LLVM gives `x` for an infinite divisor, even if `x` is infinite too.
+            ("testp.infinite", &[test, _]) => infinity_tests.push(test),
+            ("selp", &[result, _, remainder, test])
+                if remainders.contains(&remainder) && infinity_tests.contains(&test) =>
+            {
+                corrected.pop();
+                corrected.push(format!("mov.{ty} {result}, {remainder};"));
             }
             // A divisor of ±1 needs no product, and is exact.
             ("sub.rn" | "add.rn", &[_, a, b]) => {

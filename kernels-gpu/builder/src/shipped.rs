@@ -27,12 +27,13 @@ pub fn is_current(shipped: &Path, fingerprint: &[String]) -> bool {
         fingerprint
             .iter()
             .all(|line| record.lines().any(|known| known == line))
-    }) && !has_inexact_remainder(shipped)
+    }) && !has_wrong_arithmetic(shipped)
 }
 
-/// Whether a module has a float `%` from a builder that left it as LLVM compiles it. Such a builder
-/// wrote only an id and a layout in the header.
-fn has_inexact_remainder(shipped: &Path) -> bool {
+/// Whether a module has a float `%` or a 16-bit negation from a builder that left those as LLVM
+/// compiles them. Such a builder wrote only an id and a layout in the header.
+fn has_wrong_arithmetic(shipped: &Path) -> bool {
+    let suspects = ["cvt.rzi.f", "neg.s16", "abs.s16"];
     let is_old = |ptx: &str| {
         ptx.lines()
             .nth(1)
@@ -41,7 +42,7 @@ fn has_inexact_remainder(shipped: &Path) -> bool {
     let files = fs::read_dir(shipped).into_iter().flatten().flatten();
     files
         .filter_map(|file| fs::read_to_string(file.path()).ok())
-        .any(|ptx| is_old(&ptx) && ptx.contains("cvt.rzi.f"))
+        .any(|ptx| is_old(&ptx) && suspects.iter().any(|suspect| ptx.contains(suspect)))
 }
 
 pub fn record(shipped: &Path, fingerprint: &[String]) -> io::Result<()> {

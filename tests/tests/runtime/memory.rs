@@ -205,15 +205,17 @@ fn results_come_back_new(stream: &Stream) -> Outcome {
 
 fn a_change_of_stream_does_not_stop_the_host(stream: &Stream) -> Outcome {
     let (other, ones) = (stream.device().stream()?, stream.upload(&[1u32; 1000])?);
-    // The first round loads the kernels and fills the cache, which both wait.
-    for round in 0..3 {
+    // Loading a kernel can hold the host up, and so can the other tests.
+    let mut ran_ahead = false;
+    for _ in 0..100 {
         keep_busy(stream)?;
         let twos = stream.add(&ones, &ones)?;
         let pending = stream.record()?;
         let fours = other.add(&twos, &twos)?;
         drop(twos);
-        assert!(round < 2 || !pending.is_done()?);
+        ran_ahead |= !pending.is_done()?;
         assert_eq!(other.sum(&fours)?, 4000);
     }
+    assert!(ran_ahead);
     Ok(())
 }
