@@ -83,5 +83,5 @@ pub use packet::Packet;
 pub use simt::{Block, Thread, WARP_SIZE, Warp};
 #[allow(unused_imports)]
 pub use traits::*;
-pub use types::{Float, Integer, Number, Shape};
+pub use types::{Float, Integer, Number, Philox, Shape};
 pub use view::{Constant, In, Out, Shared};

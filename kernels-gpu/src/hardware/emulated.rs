@@ -284,6 +284,13 @@ pub mod math {
         fn fma(self, factor: Self, addend: Self) -> Self;
         fn square_root(self) -> Self;
         fn round_down(self) -> Self;
+        fn round_up(self) -> Self;
+        fn round_to_zero(self) -> Self;
+        fn round_to_even(self) -> Self;
+        /// `-self`, in the form that a GPU folds into the instruction that uses it.
+        fn negated(self) -> Self;
+        /// `self.abs()`, likewise.
+        fn magnitude(self) -> Self;
         fn min_or_nan(self, other: Self) -> Self;
         fn max_or_nan(self, other: Self) -> Self;
     }
@@ -301,6 +308,26 @@ pub mod math {
 
                 fn round_down(self) -> Self {
                     libm::Libm::<$ty>::floor(self)
+                }
+
+                fn round_up(self) -> Self {
+                    libm::Libm::<$ty>::ceil(self)
+                }
+
+                fn round_to_zero(self) -> Self {
+                    libm::Libm::<$ty>::trunc(self)
+                }
+
+                fn round_to_even(self) -> Self {
+                    libm::Libm::<$ty>::rint(self)
+                }
+
+                fn negated(self) -> Self {
+                    -self
+                }
+
+                fn magnitude(self) -> Self {
+                    self.abs()
                 }
 
                 fn min_or_nan(self, other: Self) -> Self {
@@ -321,4 +348,38 @@ pub mod math {
     }
 
     instructions!(f32, f64);
+
+    /// A GPU's quick divisions are correctly rounded only far from overflow and underflow.
+    pub trait Parts: Instructions {
+        fn quick_div(self, divisor: Self) -> Self;
+        fn quick_recip(self) -> Self;
+        /// The 32 bits with the sign and the exponent.
+        fn high_word(self) -> i32;
+        fn with_high_word(self, word: i32) -> Self;
+    }
+
+    macro_rules! parts {
+        ($($ty:ty, $bits:ty, $low_bits:literal;)*) => {$(
+            impl Parts for $ty {
+                fn quick_div(self, divisor: Self) -> Self {
+                    self / divisor
+                }
+
+                fn quick_recip(self) -> Self {
+                    1.0 / self
+                }
+
+                fn high_word(self) -> i32 {
+                    (self.to_bits() >> $low_bits) as i32
+                }
+
+                fn with_high_word(self, word: i32) -> Self {
+                    let low = self.to_bits() & ((1 << $low_bits) - 1);
+                    Self::from_bits((word as $bits) << $low_bits | low)
+                }
+            }
+        )*};
+    }
+
+    parts! { f32, u32, 0; f64, u64, 32; }
 }

@@ -4,6 +4,8 @@
 
 pub mod blocks;
 pub mod faults;
+pub mod math;
 pub mod operators;
+pub mod philox;
 pub mod slices;
 pub mod sort;
