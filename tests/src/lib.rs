@@ -6,6 +6,10 @@ use host::{Buffer, Device, Number, Pod, Stream};
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/math.md")]
+struct MathManual;
+
 /// What a test returns.
 pub type Outcome = host::Result<()>;
 

@@ -8,13 +8,13 @@ use core::ops::{Add, Div, Mul, Neg, Sub};
 /// Declares each method, and forwards it to a function for both types.
 macro_rules! float {
     ($($(#[$doc:meta])* fn $name:ident(self $(, $arg:ident: $ty:ty)?) -> $result:ty = $function:path;)*) => {
-        /// `f32` or `f64`, with the methods that `std` has and `core` lacks, and the error function.
+        /// `f32` or `f64`, with the methods that `std` has and `core` lacks, and `erf` and `erfc`.
         ///
-        /// Each gives the same bits on every GPU and on the emulator, and treats NaN, infinities and
-        /// signed zeros as `std` does. `docs/math.md` lists the error bounds.
+        /// Each gives the same bits on every GPU and on the emulator, and treats NaN, infinities
+        /// and signed zeros as `std` does. `docs/math.md` lists the error bounds.
         ///
-        /// Where `std` is linked, `x.exp()` on an `f32` or `f64` calls `std`'s method instead, whose
-        /// last bit may differ. `Float::exp(x)` always calls this one.
+        /// Where `std` is linked, `x.exp()` on an `f32` or `f64` calls `std`'s method instead,
+        /// whose last bits may differ. `Float::exp(x)` always calls this one.
         ///
         /// ```
         /// use kernels_gpu::Float;

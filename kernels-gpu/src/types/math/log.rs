@@ -184,7 +184,7 @@ fn times<T: Real>(factor: T, f: T, tail: T) -> T {
 #[inline(always)]
 fn curve<T: Real>(f: T) -> (T, T) {
     if T::IS_DOUBLE {
-        // ln(1 + f) = 2 atanh(s), and 2s = f - sf. If `f` is too small for a quick division, `sf` is lost.
+        // ln(1 + f) = 2 atanh(s), and 2s = f - sf.
         let s = f.quick_div(f + T::of(2.0));
         let square = s * s;
         (s, square.fma(LN.at(square), f.negated()))
