@@ -5,7 +5,9 @@
 pub mod arithmetic;
 pub mod blocks;
 pub mod faults;
+pub mod math;
 pub mod names;
 pub mod operators;
+pub mod philox;
 pub mod slices;
 pub mod sort;
