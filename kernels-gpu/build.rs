@@ -9,6 +9,7 @@ fn main() {
     }
     kernels_gpu_builder::Builder::new()
         .shipped("ptx")
+        .library_only()
         .also_watch("macros/src")
         .also_watch("builder/src")
         .build();

@@ -25,6 +25,8 @@ pub mod ops;
 
 mod slices;
 
+pub mod function;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod reference;
@@ -35,19 +37,19 @@ pub mod cli;
 
 pub use backend::DeviceInfo;
 pub use error::{Error, Memory, Result};
-pub use kernels_gpu::__private::HostPod as Pod;
+pub use function::scalar::Scalar;
+pub use kernels_gpu::__function::prelude::{DeviceValue, Pod, gpu};
 pub use kernels_gpu::{self, Dim3, Kernel, Number, Shape};
 pub use memory::buffer::{Buffer, Slice, SliceMut};
 pub use memory::pinned::{Pinned, Transfer, TransferError};
 pub use runtime::launch::{Arg, Args, SharedLen};
 pub use runtime::{device::Device, event::Event, graph::Graph, stream::Stream};
 pub use slices::calls::*;
-#[allow(unused_imports)]
-pub use traits::*;
 
-// Through a glob, so that our derive hides bytemuck's if another crate turns that on.
-mod traits {
-    pub use bytemuck::Pod;
+/// What a program with `#[gpu]` functions or kernels needs: `use host::prelude::*;`.
+pub mod prelude {
+    pub use crate::{Buffer, Device, Scalar, Shape, Stream};
+    pub use kernels_gpu::__function::prelude::*;
 }
 
 /// The emulator's options and reports.

@@ -44,6 +44,8 @@ pub mod __private;
 #[path = "abi/entry.rs"]
 pub mod entry;
 
+mod iter;
+
 mod collective;
 #[path = "collective/lookback/mod.rs"]
 mod lookback;
@@ -68,6 +70,10 @@ pub mod transpose;
 
 pub mod textbook;
 
+#[doc(hidden)]
+#[path = "function/mod.rs"]
+pub mod __function;
+
 // Through a glob, so that our derives hide bytemuck's if another crate turns those on.
 mod traits {
     pub use bytemuck::{Pod, Zeroable};
@@ -78,10 +84,10 @@ pub use entry::Kernel;
 #[doc(hidden)]
 pub use hardware::machine;
 pub use hardware::{Dim3, NumberType};
-pub use kernels_gpu_macros::{Pod, Zeroable, kernel};
+pub use kernels_gpu_macros::{DeviceValue, Pod, Zeroable, gpu, kernel};
 pub use packet::Packet;
 pub use simt::{Block, Thread, WARP_SIZE, Warp};
 #[allow(unused_imports)]
 pub use traits::*;
-pub use types::{Float, Integer, Number, Philox, Shape};
+pub use types::{DeviceValue, Float, Integer, Number, Philox, Shape};
 pub use view::{Constant, In, Out, Shared};

@@ -3,7 +3,8 @@
 use crate::{Memory, Problem, Report};
 use kernels_gpu::entry::{Entry, Param, ParamKind, RawView};
 use kernels_gpu::machine::Space;
-use kernels_gpu::{Dim3, Shape};
+use kernels_gpu::{Dim3, Packet, Shape};
+use std::sync::OnceLock;
 
 /// What a kernel receives for one parameter. Offsets count bytes, and lengths count elements.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +58,22 @@ pub(crate) struct Buffer {
     pub offset: usize,
     pub bytes: usize,
     pub writable: bool,
+    copy: OnceLock<Box<[Packet<u8>]>>,
+}
+
+impl Buffer {
+    /// The bytes as plain memory, for a slice to borrow. The first call makes the copy.
+    pub fn snapshot(&self) -> &[u8] {
+        let copy = self.copy.get_or_init(|| {
+            let mut copy = bytemuck::zeroed_slice_box(self.bytes.div_ceil(16));
+            self.memory.load(
+                self.offset,
+                &mut bytemuck::cast_slice_mut(&mut copy)[..self.bytes],
+            );
+            copy
+        });
+        &bytemuck::cast_slice(copy)[..self.bytes]
+    }
 }
 
 pub(crate) struct Plan {
@@ -133,6 +150,7 @@ impl Plan {
                     offset,
                     bytes: bytes_within(offset, len, memory.len())?,
                     writable: param.kind == ParamKind::Out,
+                    copy: OnceLock::new(),
                 });
                 (
                     (self.buffers.len() as u64) << OFFSET_BITS | offset as u64,

@@ -220,6 +220,15 @@ impl Machine for Thread<'_> {
         })
     }
 
+    fn peek(&self, address: u64, into: &mut [u8]) {
+        let (memory, offset) = self.global(address);
+        memory.load(offset, into);
+    }
+
+    fn input(&self, address: u64) -> &[u8] {
+        self.plan.buffers[Plan::locate(address).0].snapshot()
+    }
+
     fn store(&self, access: Access, from: &[u8]) {
         self.operation(|| {
             self.check(Kind::Write, access, from.len(), Ordering::Relaxed);

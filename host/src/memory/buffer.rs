@@ -86,6 +86,17 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl Buffer<u8> {
+    /// The same memory as whole elements of `T`. Every allocation is aligned for them.
+    pub(crate) fn into_elements<T: Pod>(self) -> Buffer<T> {
+        Buffer {
+            owner: self.owner,
+            len: self.len / size_of::<T>(),
+            element: PhantomData,
+        }
+    }
+}
+
 impl<'a, T: Pod> Slice<'a, T> {
     /// The elements in `range`.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -1,7 +1,8 @@
 //! Operations on row-major matrices.
 
+use super::words::word_bytes;
 use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
-use kernels_gpu::transpose::{by_elements, by_packets, elements_shape, packets_shape};
+use kernels_gpu::transpose::{by_elements, by_packets, by_words, elements_shape, packets_shape};
 use kernels_gpu::{Packet, matmul::Variant};
 
 /// `c = a + b` for matrices of `rows` × `cols`.
@@ -18,7 +19,7 @@ pub fn matadd<'a, T: Number>(
 }
 
 /// Writes the transpose of the `rows` × `cols` matrix `input` to `output`. Both are row-major.
-pub fn transpose<'a, T: Number>(
+pub fn transpose<'a, T: Pod>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     (rows, cols): (usize, usize),
@@ -29,7 +30,32 @@ pub fn transpose<'a, T: Number>(
     if input.is_empty() {
         return Ok(());
     }
-    transpose_bits::<T::Bits>(stream, input.cast()?, (rows, cols), output.cast()?)
+    let size = (rows, cols);
+    match (word_bytes([input, output.as_slice()]), size_of::<T>()) {
+        (8, 8) => transpose_bits::<u64>(stream, input.cast()?, size, output.cast()?),
+        (4, 4) => transpose_bits::<u32>(stream, input.cast()?, size, output.cast()?),
+        (8, _) => transpose_words::<u64>(stream, input.cast()?, size, output.cast()?),
+        (4, _) => transpose_words::<u32>(stream, input.cast()?, size, output.cast()?),
+        (2, _) => transpose_words::<u16>(stream, input.cast()?, size, output.cast()?),
+        _ => transpose_words::<u8>(stream, input.cast()?, size, output.cast()?),
+    }
+}
+
+fn transpose_words<W: Pod>(
+    stream: &Stream,
+    input: Slice<W>,
+    (rows, cols): (usize, usize),
+    output: SliceMut<W>,
+) -> Result<()> {
+    let (shape, words) = (
+        Shape::covering(input.len(), 256),
+        input.len() / (rows * cols),
+    );
+    stream.launch(
+        by_words::kernel::<W>(),
+        shape,
+        (input, rows, cols, words, output),
+    )
 }
 
 fn transpose_bits<T: Pod>(

@@ -16,6 +16,7 @@ pub(crate) mod scan;
 pub(crate) mod select;
 mod sort;
 pub mod textbook;
+mod words;
 
 pub use histogram::{histogram, histogram_bytes};
 pub use kernels_gpu::{scan::Mode, select::Keep};

@@ -200,7 +200,7 @@ pub(crate) fn needs<A: Pod>(plan: Plan) -> Needs {
 }
 
 /// Calls `launch` with the plan and scratch for one `part`, given the plan for the `whole` input.
-pub(crate) fn launch_part<A: Pod>(
+fn launch_part<A: Pod>(
     stream: &Stream,
     author: Author,
     whole: Plan,
@@ -209,11 +209,23 @@ pub(crate) fn launch_part<A: Pod>(
     launch: impl FnOnce(Plan, SliceMut<u64>, SliceMut<A>) -> Result<()>,
 ) -> Result<()> {
     same_len(("a total", 1), ("its buffer", total.len()))?;
-    let words = whole.scratch_len::<A>();
-    let mut scratch = stream.job_scratch(author, "reduce", 8 * words, part.is_first())?;
-    launch(
-        whole.chunk(part.start, part.len),
-        scratch.first(words)?,
-        total,
+    with_scratch(
+        stream,
+        author,
+        (whole, whole.scratch_len::<A>()),
+        part,
+        |plan, scratch| launch(plan, scratch, total),
     )
+}
+
+/// [`launch_part`] for totals of any type, given the `words` of scratch that they need.
+pub(crate) fn with_scratch(
+    stream: &Stream,
+    author: Author,
+    (whole, words): (Plan, usize),
+    part: Part,
+    launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
+) -> Result<()> {
+    let mut scratch = stream.job_scratch(author, "reduce", 8 * words, part.is_first())?;
+    launch(whole.chunk(part.start, part.len), scratch.first(words)?)
 }

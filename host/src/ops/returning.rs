@@ -86,7 +86,7 @@ impl Stream {
     }
 
     /// The elements whose flag is not 0, in order.
-    pub fn select_flagged<'a, T: Number>(
+    pub fn select_flagged<'a, T: Pod>(
         &self,
         input: impl Into<Slice<'a, T>>,
         flags: impl Into<Slice<'a, u8>>,
@@ -110,7 +110,7 @@ impl Stream {
     }
 
     /// The transpose of a row-major matrix whose `size` is `(rows, cols)`.
-    pub fn transpose<'a, T: Number>(
+    pub fn transpose<'a, T: Pod>(
         &self,
         input: impl Into<Slice<'a, T>>,
         size: (usize, usize),

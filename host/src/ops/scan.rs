@@ -175,13 +175,29 @@ pub(crate) fn launch_part<T: Pod>(
     launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
 ) -> Result<()> {
     let whole = within_limit(whole)?;
-    let words = whole.scratch_len::<T>();
+    with_scratch(
+        stream,
+        author,
+        (whole, whole.scratch_len::<T>()),
+        part,
+        launch,
+    )
+}
+
+/// [`launch_part`] for totals of any type, given the `words` of scratch that they need.
+pub(crate) fn with_scratch(
+    stream: &Stream,
+    author: Author,
+    (whole, words): (Plan, usize),
+    part: Part,
+    launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
+) -> Result<()> {
     let mut scratch = stream.job_scratch(author, "look-back", 8 * words, part.is_first())?;
     let plan = whole.tagged(scratch.tag(part.is_first())?);
     launch(plan.chunk(part.start, part.len), scratch.first(words)?)
 }
 
 /// Explains why a scan or a selection has no plan.
-fn within_limit(plan: Option<Plan>) -> Result<Plan> {
+pub(crate) fn within_limit<P>(plan: Option<P>) -> Result<P> {
     plan.ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))
 }

@@ -1,7 +1,7 @@
 //! Stable selection. The kept elements go to the front of an `output` as long as the input, whose
 //! other elements stay as they were, and their number goes to a `count` of one element.
 
-use super::{Needs, Part, scan};
+use super::{Needs, Part, scan, words::word_bytes};
 use crate::error::same_len;
 use crate::memory::scratch::Author;
 use crate::{Arg, Number, Pod, Result, Slice, SliceMut, Stream};
@@ -27,24 +27,49 @@ pub fn select<'a, T: Number>(
 }
 
 /// Keeps the elements whose flag is not 0, in order, at the front of `output`.
-pub fn select_flagged<'a, T: Number>(
+pub fn select_flagged<'a, T: Pod>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
     flags: impl Into<Slice<'a, u8>>,
     output: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    let (input, flags, output) = (
-        input.into().cast::<T::Bits>()?,
-        flags.into(),
-        output.into().cast()?,
-    );
+    let (input, flags, output, count) = (input.into(), flags.into(), output.into(), count.into());
     same_len(
         ("the input", input.len()),
         ("the list of flags", flags.len()),
     )?;
-    let kernel = (Author::Library, select::select_flagged::kernel::<T::Bits>());
-    select_by(stream, kernel, input, flags, output, count.into())
+    same_len(("the input", input.len()), ("the output", output.len()))?;
+    match word_bytes([input, output.as_slice()]) {
+        8 => flagged_words::<u64>(stream, input.cast()?, flags, output.cast()?, count),
+        4 => flagged_words::<u32>(stream, input.cast()?, flags, output.cast()?, count),
+        2 => flagged_words::<u16>(stream, input.cast()?, flags, output.cast()?, count),
+        _ => flagged_words::<u8>(stream, input.cast()?, flags, output.cast()?, count),
+    }
+}
+
+fn flagged_words<W: Pod>(
+    stream: &Stream,
+    input: Slice<W>,
+    flags: Slice<u8>,
+    output: SliceMut<W>,
+    count: SliceMut<u64>,
+) -> Result<()> {
+    let words = input.len().checked_div(flags.len()).unwrap_or(1);
+    if words == 1 {
+        let kernel = (Author::Library, select::select_flagged::kernel::<W>());
+        return select_by(stream, kernel, input, flags, output, count);
+    }
+    same_len(("a count", 1), ("its buffer", count.len()))?;
+    let (plan, part) = (select::plan::<W>(input.len()), Part::whole(input.len()));
+    scan::launch_part::<u64>(stream, Author::Library, plan, part, |plan, scratch| {
+        let arguments = (input, words, flags, output, count, plan, scratch);
+        stream.launch(
+            select::select_flagged_words::kernel::<W>(),
+            plan.shape(),
+            arguments,
+        )
+    })
 }
 
 /// Selects by your own predicate, which gets `parameter`. [`kernels_gpu::select`] shows how to
@@ -69,9 +94,12 @@ pub fn select_with<'a, T: Pod, P>(
 
 /// What a selection of at most `len` elements at a time needs. Each part is a selection of its own.
 pub(crate) fn needs<T: Pod>(len: usize) -> Result<Needs> {
-    Ok(Needs::anywhere(
-        scan::needs::<u64>(select::plan::<T>(len))?.scratch_bytes,
-    ))
+    // An odd size or alignment may have the elements moved as smaller words.
+    let plan = match (size_of::<T>(), align_of::<T>()) {
+        (4, 4) | (8, 8) => select::plan::<T>(len),
+        (bytes, _) => select::plan::<u8>(len.saturating_mul(bytes)),
+    };
+    Ok(Needs::anywhere(scan::needs::<u64>(plan)?.scratch_bytes))
 }
 
 fn select_by<T: Pod, P>(

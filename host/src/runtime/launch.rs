@@ -5,6 +5,7 @@ use crate::backend::{DeviceInfo, Launch, RawArg};
 use crate::{Dim3, Error, Kernel, Result, Shape};
 use kernels_gpu::__private::MAX_PARAMS;
 use kernels_gpu::entry::{CONSTANT_BYTES, Entry, RawView};
+use smallvec::SmallVec;
 
 /// The argument for a `Shared<T>` parameter with no fixed length: its number of elements.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +15,8 @@ pub struct SharedLen(pub usize);
 pub enum Bound<'a> {
     Value(&'a [u8]),
     Global(Region<'a>),
+    /// A view of no global memory.
+    Empty,
     Shared(usize),
     Constant(&'a [u8], usize),
 }
@@ -97,7 +100,7 @@ impl Stream {
         shape: Shape,
         bound: &[Bound],
     ) -> Result<()> {
-        let mut arguments = [RawArg::Value(&[]); MAX_PARAMS];
+        let mut arguments = SmallVec::<[_; MAX_PARAMS]>::from_elem(RawArg::Value(&[]), bound.len());
         let (mut shared_bytes, mut constants) = (entry.shared_bytes(), Vec::new());
         let view = |start: u64, len: usize| {
             RawArg::View(RawView {
@@ -109,6 +112,7 @@ impl Stream {
             *raw = match *bound {
                 Bound::Value(bytes) => RawArg::Value(bytes),
                 Bound::Global(region) => view(region.address, region.len),
+                Bound::Empty => view(0, 0),
                 Bound::Shared(len) => {
                     let start = shared_bytes
                         .checked_next_multiple_of(16)
@@ -128,7 +132,7 @@ impl Stream {
             shape,
             shared_bytes,
             constants: &constants,
-            arguments: &arguments[..bound.len()],
+            arguments: &arguments,
         };
         check_limits(&launch, self.device().info()).map_err(|cause| Error::BadLaunch {
             kernel: entry.name(),

@@ -149,7 +149,7 @@ calls! {
     }
 
     /// The elements whose flag is not 0, in order.
-    fn select_flagged<T: Number>(input: &[T], flags: &[u8]) -> Vec<T> {
+    fn select_flagged<T: Pod>(input: &[T], flags: &[u8]) -> Vec<T> {
         chunked::select_flagged(device, input, flags)
     }
 
@@ -171,7 +171,7 @@ calls! {
     }
 
     /// The transpose of a row-major matrix whose `size` is `(rows, cols)`.
-    fn transpose<T: Number>(input: &[T], size: (usize, usize)) -> Vec<T> {
+    fn transpose<T: Pod>(input: &[T], size: (usize, usize)) -> Vec<T> {
         whole::transpose(device, input, size)
     }
 

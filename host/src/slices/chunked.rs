@@ -126,7 +126,7 @@ pub fn select<T: Number>(device: &Device, input: &[T], keep: Keep<T>) -> Result<
     )
 }
 
-pub fn select_flagged<T: Number>(device: &Device, input: &[T], flags: &[u8]) -> Result<Vec<T>> {
+pub fn select_flagged<T: Pod>(device: &Device, input: &[T], flags: &[u8]) -> Result<Vec<T>> {
     same_len(
         ("the input", input.len()),
         ("the list of flags", flags.len()),

@@ -26,7 +26,7 @@ pub fn pi(device: &Device, steps: usize) -> Result<f64> {
     Ok(total)
 }
 
-pub fn transpose<T: Number>(device: &Device, input: &[T], size: (usize, usize)) -> Result<Vec<T>> {
+pub fn transpose<T: Pod>(device: &Device, input: &[T], size: (usize, usize)) -> Result<Vec<T>> {
     matrix::check_transpose(input.len(), size, input.len())?;
     let mut output = zeroed_vec(input.len())?;
     let operands = [

@@ -1,11 +1,11 @@
-//! Compiles a crate of `#[kernel]` functions to PTX. Its whole build script is:
+//! Compiles a crate's `#[gpu]` and `#[kernel]` functions to PTX. Its whole build script is:
 //!
 //! ```no_run
 //! kernels_gpu_builder::build();
 //! ```
 //!
-//! The crate's library must be `no_std`, and whatever needs `std` must be a dev-dependency or sit
-//! under `[target.'cfg(not(target_arch = "nvptx64"))'.dependencies]`.
+//! A `no_std` library is compiled whole. From any other target, the builder extracts each marked
+//! function with the items that it uses, so the rest of the code never meets the GPU's compiler.
 //!
 //! Compiling needs the `rust-src` component. Without it the build still succeeds: the kernels run
 //! on the emulator, and a launch on a GPU says what to install.
@@ -19,6 +19,8 @@
 //! | `KERNELS_GPU_PTX=skip` | Never compile, for quick work on the emulator. |
 //! | `KERNELS_GPU_TOOLCHAIN=DIR` | Compile with `DIR/bin/cargo` and `DIR/bin/rustc`. |
 
+#[cfg(feature = "extract")]
+mod extract;
 mod fault;
 mod link;
 mod narrow;
@@ -29,6 +31,8 @@ mod rust_cuda;
 mod rustc;
 mod shipped;
 mod syntax;
+#[cfg(any(feature = "extract", feature = "rust-cuda"))]
+mod workspace;
 
 use package::Package;
 use std::{env, fs, path::Path, path::PathBuf};
@@ -43,6 +47,7 @@ pub fn build() {
 pub struct Builder {
     shipped: Option<PathBuf>,
     watched: Vec<PathBuf>,
+    is_library_only: bool,
 }
 
 /// Why there is no PTX.
@@ -86,7 +91,15 @@ impl Builder {
         self
     }
 
-    /// Provides the PTX to the crate's `#[kernel]` functions. Call it from a build script.
+    /// Compiles the library whole, and looks at nothing else.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn library_only(mut self) -> Self {
+        self.is_library_only = true;
+        self
+    }
+
+    /// Provides the PTX to the crate's functions. Call it from a build script.
     pub fn build(self) {
         let package = Package::from_environment();
         if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "nvptx64") {
@@ -96,10 +109,7 @@ impl Builder {
         }
         println!("cargo::rerun-if-env-changed=KERNELS_GPU_PTX");
         match self.provide(&package) {
-            Ok(directory) => println!(
-                "cargo::rustc-env=KERNELS_GPU_PTX_DIR={}",
-                directory.display()
-            ),
+            Ok(()) => {}
             Err(Failure::Unavailable(reason)) => {
                 println!("cargo::warning=the kernels will run on the emulator only: {reason}");
                 println!("cargo::rustc-env=KERNELS_GPU_NO_PTX={reason}");
@@ -111,13 +121,43 @@ impl Builder {
         }
     }
 
-    fn provide(&self, package: &Package) -> Result<PathBuf, Failure> {
+    fn provide(&self, package: &Package) -> Result<(), Failure> {
         let mode = env::var("KERNELS_GPU_PTX").unwrap_or_default();
         if !["", "ship", "skip"].contains(&mode.as_str()) {
             return Err(Failure::Broken(format!(
                 "KERNELS_GPU_PTX is `{mode}`; use `ship` or `skip`"
             )));
         }
+        #[cfg(feature = "extract")]
+        if let Some(survey) = (!self.is_library_only)
+            .then(|| extract::Survey::of(package))
+            .flatten()
+        {
+            let library = survey
+                .has_no_std_library()
+                .then(|| self.provide_library(package, &mode));
+            let is_whole = match library {
+                // A dependency needs `std`, and extraction leaves out those that the GPU does not use.
+                Some(Err(Failure::Broken(log))) if log.contains("can't find crate for `std`") => {
+                    false
+                }
+                other => other.transpose()?.is_some(),
+            };
+            return survey.provide(package, is_whole, mode == "skip");
+        }
+        self.provide_library(package, &mode)
+    }
+
+    fn provide_library(&self, package: &Package, mode: &str) -> Result<(), Failure> {
+        let directory = self.compile_library(package, mode)?;
+        println!(
+            "cargo::rustc-env=KERNELS_GPU_PTX_DIR={}",
+            directory.display()
+        );
+        Ok(())
+    }
+
+    fn compile_library(&self, package: &Package, mode: &str) -> Result<PathBuf, Failure> {
         let sources = shipped::fingerprint(&package.directory, &self.watched)?;
         let shipped = self
             .shipped
@@ -133,9 +173,7 @@ impl Builder {
                 Ok(shipped)
             }
             Some(shipped) if shipped::is_current(&shipped, &sources) => Ok(shipped),
-            _ if mode == "skip" => Err(Failure::Unavailable(
-                "KERNELS_GPU_PTX=skip is set; unset it".into(),
-            )),
+            _ if mode == "skip" => Err(Failure::skipped()),
             _ => {
                 let directory = package.out.join("ptx");
                 write_modules(&compile.unwrap_or(rustc::compile)(package)?, &directory)?;
@@ -163,6 +201,10 @@ fn other_compiler(package: &Package) -> Option<Compile> {
 }
 
 impl Failure {
+    fn skipped() -> Self {
+        Self::Unavailable("KERNELS_GPU_PTX=skip is set; unset it".into())
+    }
+
     fn fatal(self) -> Self {
         let (Self::Unavailable(reason) | Self::Broken(reason)) = self;
         Self::Broken(reason)
@@ -171,7 +213,8 @@ impl Failure {
 
 /// Leaves `directory` with one module for each entry, and no other PTX.
 fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
-    let modules = link::modules(&compiled.ptx, &compiled.compiler).map_err(Failure::Broken)?;
+    let modules =
+        link::modules(&compiled.ptx, &compiled.compiler, true).map_err(Failure::Broken)?;
     fs::create_dir_all(directory)?;
     for file in fs::read_dir(directory)? {
         let path = file?.path();

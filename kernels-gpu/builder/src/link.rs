@@ -33,19 +33,24 @@ struct Marker {
     min_blocks: u32,
     layout: u32,
     place: u32,
+    line: usize,
 }
 
 /// One entry's finished PTX.
 #[derive(Debug)]
+#[cfg_attr(not(feature = "extract"), allow(dead_code))]
 pub struct Module {
+    pub name: String,
+    /// The line of its kernel in the source that was compiled.
+    pub line: usize,
     /// The entry's name, and a number from the second entry of that name on.
     pub file_stem: String,
     pub ptx: String,
     pub warnings: Vec<String>,
 }
 
-/// A module for each entry.
-pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<Module>, String> {
+/// A module for each entry. Its place is recorded only if the source that was compiled `is_original`.
+pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Module>, String> {
     let module = syntax::parse(ptx);
     let mut modules = Vec::new();
     for entry in module.items.iter().filter(|item| item.is(".entry")) {
@@ -92,7 +97,12 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<Module>, String> {
 
         let mut lines = vec![
             format!("// compiler: {compiler}"),
-            format!("// entry: {} {} {}", marker.id, marker.layout, marker.place),
+            format!(
+                "// entry: {} {} {}",
+                marker.id,
+                marker.layout,
+                if is_original { marker.place } else { 0 }
+            ),
         ];
         lines.extend(module.header.iter().map(|line| line.to_string()));
         lines.extend(
@@ -103,6 +113,8 @@ pub fn modules(ptx: &str, compiler: &str) -> Result<Vec<Module>, String> {
         );
         lines.push(body + "\n");
         modules.push(Module {
+            name: name.to_owned(),
+            line: marker.line,
             file_stem,
             ptx: lines.join("\n"),
             warnings: warnings.collect(),
@@ -123,6 +135,7 @@ fn marker(entry: &Item) -> Option<Marker> {
         min_blocks: numbers.next()??,
         layout: numbers.next()??,
         place: numbers.next()??,
+        line: numbers.next().flatten().unwrap_or(0) as usize,
     })
 }
 
@@ -249,7 +262,7 @@ $L__BB7_1:
 
     #[test]
     fn a_module_holds_one_entry_and_only_what_it_needs() {
-        let modules = modules(PTX, "rustc 1").unwrap();
+        let modules = modules(PTX, "rustc 1", true).unwrap();
         let [Module { ptx: first, .. }, Module { ptx: second, .. }] = &modules[..] else {
             panic!("{modules:?}")
         };
@@ -268,14 +281,19 @@ $L__BB7_1:
     #[test]
     fn an_inexact_remainder_is_named_with_its_kernel() {
         let ptx = PTX.replace("mov.u64 %rd1, table_9f3a", "cvt.rzi.f32.f32 %r2, %r1");
-        let modules = modules(&ptx, "rustc 1").unwrap();
+        let modules = modules(&ptx, "rustc 1", true).unwrap();
         assert!(modules[0].warnings.is_empty());
         assert!(modules[1].warnings[0].contains("`helper_77c1`, which the kernel `second` runs"));
     }
 
     #[test]
     fn a_call_to_a_missing_function_is_named() {
-        let error = modules(&PTX.replace("call helper_77c1", "call sinf"), "rustc 1").unwrap_err();
+        let error = modules(
+            &PTX.replace("call helper_77c1", "call sinf"),
+            "rustc 1",
+            true,
+        )
+        .unwrap_err();
         assert_eq!(
             error,
             "`second` calls `sinf`, which does not exist on a GPU"

@@ -43,16 +43,23 @@ impl Package {
         if let Some(workspace) = locked_workspace(&self.directory) {
             watch(&workspace.join("Cargo.lock"));
         }
-        let files = fs::read_dir(artifacts).into_iter().flatten().flatten();
-        let lists = files
-            .map(|file| file.path())
-            .filter(|path| path.extension().is_some_and(|it| it == "d"));
-        for sources in lists.map(|list| listed_sources(&list)) {
-            if sources.iter().any(|it| it.starts_with(&self.directory)) {
-                sources.iter().for_each(|source| watch(source));
-            }
-        }
+        sources_with(artifacts, &self.directory)
+            .iter()
+            .for_each(|source| watch(source));
     }
+}
+
+/// The files of each build in `artifacts` that has a source in `directory`.
+pub fn sources_with(artifacts: &Path, directory: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(artifacts).into_iter().flatten().flatten();
+    let lists = files
+        .map(|file| file.path())
+        .filter(|path| path.extension().is_some_and(|it| it == "d"));
+    let builds = lists.map(|list| listed_sources(&list));
+    builds
+        .filter(|sources| sources.iter().any(|it| it.starts_with(directory)))
+        .flatten()
+        .collect()
 }
 
 /// The nearest directory at or above `path` that has a lock file.

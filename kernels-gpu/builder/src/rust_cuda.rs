@@ -3,12 +3,12 @@
 //! That wants a `cdylib`, so a wrapper crate is generated. The wrapper is a workspace of its own,
 //! and gets the outer one's `[patch]` and lock file, which is how it finds the same `cuda_std`.
 
-use crate::package::{Package, locked_workspace, watch};
-use crate::{Compiled, Failure, rustc};
+use crate::package::Package;
+use crate::{Compiled, Failure, rustc, workspace};
 use cuda_builder::CudaBuilder;
 use std::time::{Duration, SystemTime};
 use std::{env, fs, io, panic, path::Path};
-use toml::{Table, Value, toml};
+use toml::toml;
 
 /// The same guard against copied barriers as on the plain route.
 const FLAGS: &str = "profile.release.rustflags=[\
@@ -61,7 +61,7 @@ fn write_wrapper(package: &Package, wrapper: &Path) -> Result<(), Failure> {
     let (wrapped, name) = (package.name.as_str(), format!("{}-ptx", package.name));
     let path = package.directory.to_string_lossy().into_owned();
     let features: Vec<_> = package.features.split(',').collect();
-    let mut manifest = toml! {
+    let manifest = toml! {
         [package]
         name = name
         edition = "2024"
@@ -79,39 +79,12 @@ fn write_wrapper(package: &Package, wrapper: &Path) -> Result<(), Failure> {
         [workspace]
     };
     fs::create_dir_all(wrapper)?;
-    // Cargo does not tell a build script which workspace it is building.
-    let workspace = locked_workspace(&package.out).or_else(|| locked_workspace(&package.directory));
-    if let Some(workspace) = workspace {
-        manifest.extend(patches(workspace)?.map(|patches| ("patch".into(), patches)));
-        fs::write(
-            wrapper.join("Cargo.lock"),
-            fs::read(workspace.join("Cargo.lock"))?,
-        )?;
-    }
-    fs::write(wrapper.join("Cargo.toml"), manifest.to_string())?;
+    workspace::write_manifest(package, manifest, wrapper)?;
     // A crate's entries reach the PTX only if the crate is named.
     Ok(fs::write(
         wrapper.join("lib.rs"),
         "extern crate kernels;\n",
     )?)
-}
-
-/// The workspace's `[patch]` table, with absolute paths.
-fn patches(workspace: &Path) -> Result<Option<Value>, Failure> {
-    let manifest = workspace.join("Cargo.toml");
-    watch(&manifest);
-    let mut table: Table = fs::read_to_string(&manifest)?
-        .parse()
-        .map_err(|error| Failure::Broken(format!("{}: {error}", manifest.display())))?;
-    let mut patches = table.remove("patch");
-    for (_, source) in patches.iter_mut().flat_map(Value::as_table_mut).flatten() {
-        for (_, patch) in source.as_table_mut().into_iter().flatten() {
-            if let Some(Value::String(path)) = patch.get_mut("path") {
-                *path = workspace.join(&path).to_string_lossy().into_owned();
-            }
-        }
-    }
-    Ok(patches)
 }
 
 fn has_custom_profile(package: &Package) -> bool {

@@ -3,7 +3,7 @@
 use crate::package::{Package, watch};
 use crate::{Compiled, Failure};
 use std::ops::RangeInclusive;
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs, path::Path, path::PathBuf};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
@@ -45,78 +45,129 @@ const PROFILE: &[&str] = &[
     "incremental=false",
 ];
 
+/// A Rust with its source, and the turn to use it in the build directory that all crates share.
+pub struct Toolchain {
+    cargo: PathBuf,
+    rustc: PathBuf,
+    pub version: String,
+    pub build: PathBuf,
+    _turn: fs::File,
+}
+
 pub fn compile(package: &Package) -> Result<Compiled, Failure> {
-    let (cargo, rustc) = (tool("CARGO", "cargo"), tool("RUSTC", "rustc"));
-    let library =
-        Path::new(ask(&rustc, "--print=sysroot")?.trim()).join("lib/rustlib/src/rust/library");
-    // While this is missing cargo runs the script on every build, and so notices its arrival.
-    watch(&library.join("core/Cargo.toml"));
-    if !library.join("core").is_dir() {
-        let cure =
-            "compiling edited kernels needs Rust's source: run `rustup component add rust-src`";
-        return Err(Failure::Unavailable(cure.into()));
-    }
-
-    let build = package.shared_build_directory();
-    fs::create_dir_all(&build)?;
-    // Another profile's build script may be compiling the same crate to the same file.
-    let lock = fs::File::create(build.join("lock"))?;
-    lock.lock()?;
-    let ptx = build.join(format!("{}.ptx", package.name));
-
-    let mut command = command(&cargo);
-    for (name, _) in env::vars_os() {
-        if name.to_str().is_some_and(belongs_to_the_outer_build) {
-            command.env_remove(name);
+    let toolchain = Toolchain::find(package)?;
+    let features = ["--no-default-features", "--features", &package.features];
+    match toolchain.compile(package, &package.name, &features, &[])? {
+        Ok(compiled) => {
+            package.watch_sources(&toolchain.artifacts());
+            Ok(compiled)
+        }
+        Err(output) => {
+            let log = String::from_utf8_lossy(&output.stderr);
+            Err(Failure::Broken(format!(
+                "\n{log}{}",
+                toolchain.advice(&log)
+            )))
         }
     }
-    command
-        .current_dir(&package.directory)
-        .env("RUSTC", &rustc)
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"))
-        .env("CARGO_BUILD_BUILD_DIR", &build)
-        .args([
-            "rustc",
-            "--lib",
-            "--crate-type=staticlib",
-            "-Zbuild-std=core",
-            "--target",
-            TARGET,
-        ])
-        .args([
-            "--profile=ptx",
-            "--no-default-features",
-            "--features",
-            &package.features,
-        ])
-        .args(
-            PROFILE
-                .iter()
-                .map(|setting| format!("--config=profile.ptx.{setting}")),
-        )
-        .arg("--target-dir")
-        .arg(&build)
-        .env("KERNELS_GPU_ENTRIES", &package.name)
-        .args(["--", "-Zcrate-attr=feature(abi_ptx)"])
-        .arg(format!("--emit=asm={}", ptx.display()));
-    let output = command.output()?;
-    if !output.status.success() {
-        let log = String::from_utf8_lossy(&output.stderr);
-        let cause = match log.contains("unsupported library call") {
-            true => LIBRARY_CALL,
-            false => "",
-        };
-        return Err(Failure::Broken(format!(
-            "\n{log}{cause}{}",
-            untested(&version(&rustc)?).unwrap_or_default()
-        )));
+}
+
+impl Toolchain {
+    pub fn find(package: &Package) -> Result<Self, Failure> {
+        let (cargo, rustc) = (tool("CARGO", "cargo"), tool("RUSTC", "rustc"));
+        let library =
+            Path::new(ask(&rustc, "--print=sysroot")?.trim()).join("lib/rustlib/src/rust/library");
+        // While this is missing cargo runs the script on every build, and so notices its arrival.
+        watch(&library.join("core/Cargo.toml"));
+        if !library.join("core").is_dir() {
+            let cure =
+                "compiling edited kernels needs Rust's source: run `rustup component add rust-src`";
+            return Err(Failure::Unavailable(cure.into()));
+        }
+        let build = package.shared_build_directory();
+        fs::create_dir_all(&build)?;
+        // Another profile's build script may be compiling the same crate to the same file.
+        let turn = fs::File::create(build.join("lock"))?;
+        turn.lock()?;
+        Ok(Self {
+            version: version(&rustc)?,
+            cargo,
+            rustc,
+            build,
+            _turn: turn,
+        })
     }
-    package.watch_sources(&build.join(TARGET).join("ptx"));
-    Ok(Compiled {
-        compiler: version(&rustc)?,
-        ptx: fs::read_to_string(ptx)?,
-    })
+
+    /// Cargo, with the package's configuration and nothing else of the outer build.
+    pub fn cargo(&self, package: &Package) -> Command {
+        let mut command = command(&self.cargo);
+        for (name, _) in env::vars_os() {
+            if name.to_str().is_some_and(belongs_to_the_outer_build) {
+                command.env_remove(name);
+            }
+        }
+        command
+            .current_dir(&package.directory)
+            .env("RUSTC", &self.rustc)
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"))
+            .env("CARGO_BUILD_BUILD_DIR", &self.build);
+        command
+    }
+
+    /// The PTX of the library of the package `name`, or what cargo said against it.
+    pub fn compile(
+        &self,
+        package: &Package,
+        name: &str,
+        for_cargo: &[&str],
+        for_rustc: &[&str],
+    ) -> Result<Result<Compiled, Output>, Failure> {
+        let ptx = self.build.join(format!("{name}.ptx"));
+        let output = (self.cargo(package))
+            .args([
+                "rustc",
+                "--lib",
+                "--crate-type=staticlib",
+                "-Zbuild-std=core",
+            ])
+            .args(["--target", TARGET, "--profile=ptx"])
+            .args(
+                PROFILE
+                    .iter()
+                    .map(|setting| format!("--config=profile.ptx.{setting}")),
+            )
+            .args(for_cargo)
+            .arg("--target-dir")
+            .arg(&self.build)
+            .env("KERNELS_GPU_ENTRIES", name)
+            .args(["--", "-Zcrate-attr=feature(abi_ptx)"])
+            .args(for_rustc)
+            .arg(format!("--emit=asm={}", ptx.display()))
+            .output()?;
+        if !output.status.success() {
+            return Ok(Err(output));
+        }
+        Ok(Ok(Compiled {
+            compiler: self.version.clone(),
+            ptx: fs::read_to_string(ptx)?,
+        }))
+    }
+
+    /// Where a build leaves the list of its sources.
+    pub fn artifacts(&self) -> PathBuf {
+        self.build.join(TARGET).join("ptx")
+    }
+
+    /// What to add to the `log` of a failure.
+    pub fn advice(&self, log: &str) -> String {
+        let cause = if log.contains("unsupported library call") {
+            LIBRARY_CALL
+        } else {
+            ""
+        };
+        cause.to_owned() + &untested(&self.version).unwrap_or_default()
+    }
 }
 
 /// What to add to a failure of this `version`, if the compiler itself may be the cause.

@@ -4,33 +4,62 @@
 //! output defines no name of its own and uses only absolute paths.
 
 use crate::identity;
-use crate::options::{Instance, Options, as_type, generic_names};
+use crate::options::{Instance, Options, generic_names, type_key};
 use crate::signature::{self, Param};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::{ItemFn, Result, ext::IdentExt};
 
 struct Kernel {
+    /// The path of `kernels_gpu`.
+    root: TokenStream,
     function: ItemFn,
     options: Options,
     params: Vec<Param>,
     generics: Vec<Ident>,
-    source: TokenStream,
+    origin: Origin,
 }
 
-pub fn kernel(options: TokenStream, function: TokenStream) -> Result<TokenStream> {
-    let mut function: ItemFn = syn::parse2(function)?;
+/// What the user wrote, of which a kernel is made.
+pub struct Origin {
+    pub name: Ident,
+    /// What follows that in the entry's name, before the kernel's own generic arguments.
+    pub suffix: String,
+    pub source: TokenStream,
+    /// Whether it is a `#[gpu]` function, whose arguments are not limited to a tuple's.
+    pub is_function: bool,
+}
+
+pub fn kernel(
+    root: TokenStream,
+    options: TokenStream,
+    function: TokenStream,
+) -> Result<TokenStream> {
+    let function: ItemFn = syn::parse2(function)?;
     signature::check_attributes(&function.attrs)?;
-    let source = quote!(#options)
-        .into_iter()
-        .chain(function.sig.to_token_stream());
-    let source = source.chain(function.block.to_token_stream()).collect();
+    let (signature, block) = (&function.sig, &function.block);
+    let origin = Origin {
+        name: signature.ident.clone(),
+        suffix: String::new(),
+        source: quote!(#options #signature #block),
+        is_function: false,
+    };
+    kernel_of(root, syn::parse2(options)?, function, origin)
+}
+
+pub fn kernel_of(
+    root: TokenStream,
+    options: Options,
+    mut function: ItemFn,
+    origin: Origin,
+) -> Result<TokenStream> {
     let kernel = Kernel {
-        options: syn::parse2(options)?,
         params: signature::params(&mut function.sig)?,
         generics: generic_names(&function.sig.generics)?,
+        root,
+        options,
         function,
-        source,
+        origin,
     };
     let instances = kernel.options.instances(&kernel.function.sig.generics)?;
     let handle = kernel.handle(instances.len());
@@ -56,7 +85,7 @@ impl Kernel {
     /// The type that shares the function's name, with its `kernel()`.
     fn handle(&self, instances: usize) -> TokenStream {
         let (visibility, signature) = (&self.function.vis, &self.function.sig);
-        let name = &signature.ident;
+        let (root, name) = (&self.root, &signature.ident);
         let text = name.unraw().to_string();
         let (generics, _, bounds) = signature.generics.split_for_impl();
         let types = self.passed().map(|param| &param.ty);
@@ -72,11 +101,11 @@ impl Kernel {
                 /// The typed handle to launch.
                 #[inline]
                 #[allow(clippy::type_complexity, dead_code)]
-                #visibility fn kernel #generics () -> ::kernels_gpu::Kernel<(#(#types,)*)> #bounds {
+                #visibility fn kernel #generics () -> #root::Kernel<(#(#types,)*)> #bounds {
                     let __entry = ::core::option::Option::None
-                        #(.or(<Self as ::kernels_gpu::__private::Instance<#indices>>::entry(#key)))*;
+                        #(.or(<Self as #root::__private::Instance<#indices>>::entry(#key)))*;
                     // SAFETY: the entry was made from this signature with these arguments.
-                    unsafe { ::kernels_gpu::__private::kernel(#text, __entry) }
+                    unsafe { #root::__private::kernel(#text, __entry) }
                 }
             }
         }
@@ -84,19 +113,23 @@ impl Kernel {
 
     /// An expression that tells one choice of generic arguments from the others.
     fn key(&self) -> TokenStream {
-        let params = self.function.sig.generics.params.iter();
-        let types = (params.zip(&self.generics)).map(|(param, name)| as_type(param, name));
-        quote!(::core::any::TypeId::of::<(#(#types,)*)>())
+        type_key(&self.root, &self.function.sig.generics)
     }
 
     /// One choice of generic arguments: its constants, its emulator entry and its PTX entry.
     fn instance(&self, index: usize, instance: &Instance) -> TokenStream {
-        let glue = quote!(::kernels_gpu::__private);
+        let (root, origin) = (&self.root, &self.origin);
+        let glue = quote!(#root::__private);
         let (function, generics) = (&self.function.sig.ident, &self.generics);
         let this = quote!(<#function as #glue::Instance<#index>>);
-        let name = format!("{}{}", function.unraw(), instance.suffix);
-        let id = identity::entry_id(&name, self.source.clone());
-        let (modules, reason) = identity::modules(&name, id);
+        let name = format!(
+            "{}{}{}",
+            origin.name.unraw(),
+            origin.suffix,
+            instance.suffix
+        );
+        let id = identity::entry_id(&name, origin.source.clone());
+        let ptx = identity::ptx(root, origin, &name, id);
         let (bindings, key, constants) = (&instance.bindings, self.key(), self.constants(&this));
         let types = self.params.iter().map(|param| &param.ty);
         let emulate = self.call(
@@ -110,7 +143,7 @@ impl Kernel {
                 #bindings
                 // Whatever other attributes made of the function, it is safe and has these types.
                 #[allow(clippy::type_complexity)]
-                const _: fn(&'static ::kernels_gpu::Thread<'static>, #(#types),*) =
+                const _: fn(&'static #root::Thread<'static>, #(#types),*) =
                     #function::<#(#generics),*>;
                 const _: ::core::primitive::u32 = #this::LAYOUT;
 
@@ -118,7 +151,7 @@ impl Kernel {
                     #constants
 
                     #[cfg(not(target_arch = "nvptx64"))]
-                    unsafe fn emulate(__machine: &dyn ::kernels_gpu::machine::Machine) {
+                    unsafe fn emulate(__machine: &dyn #root::machine::Machine) {
                         #emulate
                     }
 
@@ -126,10 +159,12 @@ impl Kernel {
                     #[inline]
                     fn entry(
                         __key: ::core::any::TypeId,
-                    ) -> ::core::option::Option<&'static ::kernels_gpu::entry::Entry> {
+                    ) -> ::core::option::Option<&'static #root::entry::Entry> {
                         (__key == #key).then_some({
-                            static __ENTRY: ::kernels_gpu::entry::Entry =
-                                #glue::entry::<#function, #index>(#name, #id, #modules, #reason);
+                            static __ENTRY: #root::entry::Entry = {
+                                #ptx
+                                #glue::entry::<#function, #index>(#name, #id, __PTX.0, __PTX.1)
+                            };
                             &__ENTRY
                         })
                     }
@@ -141,10 +176,8 @@ impl Kernel {
     }
 
     fn constants(&self, this: &TokenStream) -> TokenStream {
-        let (glue, usize) = (
-            quote!(::kernels_gpu::__private),
-            quote!(::core::primitive::usize),
-        );
+        let (root, is_function) = (&self.root, self.origin.is_function);
+        let (glue, usize) = (quote!(#root::__private), quote!(::core::primitive::usize));
         let or_zero = |count: &Option<_>| count.as_ref().map_or(quote!(0), |count| quote!(#count));
         let (block, min_blocks) = (
             or_zero(&self.options.block),
@@ -177,12 +210,12 @@ impl Kernel {
         quote! {
             const BLOCK: #usize = #block;
             const MIN_BLOCKS: #usize = #min_blocks;
-            const PARAMS: &'static [::kernels_gpu::entry::Param] = &[#(#passed),*];
+            const PARAMS: &'static [#root::entry::Param] = &[#(#passed),*];
             const SHARED: &'static [#glue::SharedArray] = &[#(#arrays),*];
             const LAYOUT: ::core::primitive::u32 = {
                 #(#checks)*
                 ::core::assert!(
-                    #count <= #glue::MAX_PARAMS,
+                    #is_function || #count <= #glue::MAX_PARAMS,
                     "this kernel takes too many arguments: group values in a `Pod` struct"
                 );
                 #glue::layout(#this::BLOCK, &[#(#layout),*])
@@ -199,7 +232,8 @@ impl Kernel {
         core: TokenStream,
         raw: impl Fn(usize) -> TokenStream,
     ) -> TokenStream {
-        let glue = quote!(::kernels_gpu::__private);
+        let root = &self.root;
+        let glue = quote!(#root::__private);
         let (name, generics) = (&self.function.sig.ident, &self.generics);
         let (mut passed, mut fixed) = (0..usize::MAX, 0..usize::MAX);
         let arguments = self.params.iter().map(|param| {
@@ -225,7 +259,8 @@ impl Kernel {
     }
 
     fn ptx_entry(&self, this: &TokenStream, name: &str, id: u32) -> TokenStream {
-        let (glue, symbol) = (quote!(::kernels_gpu::__private), identity::symbol(name));
+        let root = &self.root;
+        let (glue, symbol) = (quote!(#root::__private), identity::symbol(name));
         let argument = |index: usize| format_ident!("__argument_{index}");
         let arguments = self.passed().enumerate().map(|(index, Param { ty, .. })| {
             let argument = argument(index);
@@ -237,6 +272,7 @@ impl Kernel {
             { #this::MIN_BLOCKS },
             { #this::LAYOUT },
             { #this::PLACE },
+            { ::core::line!() },
         >(__fault_record));
         let call = self.call(this, core, |index| {
             let argument = argument(index);

@@ -1,10 +1,12 @@
 //! The macros of `kernels-gpu`. Use them through the `kernels-gpu` crate.
 
 mod expand;
+mod function;
 mod identity;
 mod options;
 mod pod;
 mod signature;
+mod value;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -25,7 +27,53 @@ use quote::quote;
 /// `#[shared(LEN)]` on a `Shared` parameter fixes its length, and the host passes nothing for it.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
-    or_error(expand::kernel(options.into(), function.into()))
+    or_error(expand::kernel(
+        quote!(::kernels_gpu),
+        options.into(),
+        function.into(),
+    ))
+}
+
+/// Makes a function a kernel. This is `kernels_gpu::kernel`, for a crate that names only `host`.
+#[proc_macro_attribute]
+pub fn host_kernel(options: TokenStream, function: TokenStream) -> TokenStream {
+    or_error(expand::kernel(
+        quote!(::host::kernels_gpu),
+        options.into(),
+        function.into(),
+    ))
+}
+
+/// Runs a function's iterator chain on the GPU. This is `host::gpu`, for a `no_std` library.
+#[proc_macro_attribute]
+pub fn gpu(options: TokenStream, function: TokenStream) -> TokenStream {
+    or_error(function::expand(
+        quote!(::kernels_gpu),
+        options.into(),
+        function.into(),
+    ))
+}
+
+/// Runs a function's iterator chain on the GPU, as one kernel.
+#[proc_macro_attribute]
+pub fn host_gpu(options: TokenStream, function: TokenStream) -> TokenStream {
+    or_error(function::expand(
+        quote!(::host::kernels_gpu),
+        options.into(),
+        function.into(),
+    ))
+}
+
+/// Lets a struct of `DeviceValue`s be an argument, an accumulator or a result of a `#[gpu]` function.
+#[proc_macro_derive(DeviceValue)]
+pub fn device_value(item: TokenStream) -> TokenStream {
+    or_error(value::derive(quote!(::kernels_gpu), item.into()))
+}
+
+/// Lets a struct of `DeviceValue`s be an argument, an accumulator or a result of a `#[gpu]` function.
+#[proc_macro_derive(HostDeviceValue)]
+pub fn host_device_value(item: TokenStream) -> TokenStream {
+    or_error(value::derive(quote!(::host::kernels_gpu), item.into()))
 }
 
 /// Lets a struct be an element of a buffer or a kernel's argument, by implementing `Pod` and

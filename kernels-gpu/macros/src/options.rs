@@ -88,8 +88,9 @@ impl Options {
                 .iter()
                 .find(|(listed, list)| listed == name && !list.is_empty());
             let Some((_, arguments)) = listed else {
-                let message =
-                    format!("list what to compile for `{name}`: #[kernel({name} = [f32, u32])]");
+                let message = format!(
+                    "list what to compile for `{name}` in the attribute, as in `{name} = [f32, u32]`"
+                );
                 return Err(Error::new_spanned(name, message));
             };
             instances = instances
@@ -123,12 +124,16 @@ impl Instance {
     }
 }
 
-/// A generic argument as a type.
-pub fn as_type(param: &GenericParam, argument: &impl ToTokens) -> TokenStream {
-    match param {
-        GenericParam::Const(_) => quote!(::kernels_gpu::__private::Const<#argument>),
-        _ => quote!(#argument),
-    }
+/// An expression that tells one choice of the `generics`' arguments from the others.
+pub fn type_key(root: &TokenStream, generics: &Generics) -> TokenStream {
+    let types = generics.params.iter().map(|param| match param {
+        GenericParam::Const(syn::ConstParam { ident, .. }) => {
+            quote!(#root::__private::Const<#ident>)
+        }
+        GenericParam::Type(param) => param.ident.to_token_stream(),
+        GenericParam::Lifetime(_) => quote!(()),
+    });
+    quote!(::core::any::TypeId::of::<(#(#types,)*)>())
 }
 
 pub fn generic_names(generics: &Generics) -> Result<Vec<Ident>> {

@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 
 pub use crate::hardware::glue::*;
 pub use crate::hardware::unroll::{closure, is_below};
-pub use kernels_gpu_macros::HostPod;
+pub use kernels_gpu_macros::{HostDeviceValue, HostPod, host_gpu, host_kernel};
 
 /// The most parameters that the host passes to a kernel.
 pub const MAX_PARAMS: usize = 12;
@@ -40,7 +40,7 @@ pub trait Instance<const INDEX: usize> {
 pub struct Module {
     pub ptx: &'static str,
     pub layout: u32,
-    /// 0 in PTX from a builder that allowed one kernel to a name.
+    /// 0 if the module can only be from this kernel.
     pub place: u32,
 }
 

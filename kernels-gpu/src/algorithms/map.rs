@@ -3,8 +3,11 @@
 //! A block moves one tile as 16-byte packets. A partial or misaligned tile goes element by
 //! element, still coalesced and with as many bytes in flight.
 
+use crate::iter::{Columns, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
+use crate::simt::run::RunLen;
 use crate::view::{Readable, View};
 use crate::{In, Number, Out, Packet, Pod, Shape, Thread, kernel, unroll};
+use core::marker::PhantomData;
 
 /// The threads in a block.
 pub const BLOCK: usize = 1024;
@@ -25,7 +28,8 @@ pub fn zip<T: Pod>(
     output: Out<T>,
     f: impl Fn(T, T) -> T,
 ) {
-    each_tile(thread, a, Some(b), output, f);
+    let columns = Zip((Read(a), Read(b), Write::<T>(output)));
+    for_each::<BLOCK, _>(thread, columns.map(|(a, b, c)| *c = f(a, b)), output.len());
 }
 
 /// `output[i] = f(input[i])`: the body of a kernel with `block = BLOCK`.
@@ -38,54 +42,42 @@ pub fn apply<T: Pod, M: Readable>(
     output: Out<T>,
     f: impl Fn(T) -> T,
 ) {
-    each_tile(thread, input, None::<View<T, M>>, output, |value, _| {
-        f(value)
-    });
+    let columns = Zip((Read(input), Write::<T>(output)));
+    for_each::<BLOCK, _>(thread, columns.map(|(x, y)| *y = f(x)), output.len());
 }
 
+/// The runs of a map over columns `R`. A thread has one.
+pub(crate) struct MapRun<R>(PhantomData<R>);
+
+impl<R: Runs> RunLen for MapRun<R> {
+    const LEN: usize = R::WIDTHS.run_len();
+}
+
+/// Makes each item of the first `len` elements, for what that does to the pipeline's columns.
 #[inline(always)]
-fn each_tile<T: Pod>(
+pub(crate) fn for_each<const THREADS: usize, P: Yields<()>>(
     thread: &Thread,
-    a: View<T, impl Readable>,
-    b: Option<View<T, impl Readable>>,
-    output: Out<T>,
-    f: impl Fn(T, T) -> T,
+    pipeline: P,
+    len: usize,
 ) {
     assert!(
-        thread.block_dim().x == BLOCK,
+        thread.block_dim().x == THREADS,
         "a map needs blocks of map::BLOCK threads"
     );
-    let (len, tile) = (output.len(), BLOCK * Packet::<T>::LEN);
-    let (a, b) = (a.slice(0, len), b.map(|b| b.slice(0, len)));
-    let start = thread.block_idx().x * tile;
-
-    if start + tile <= len
-        && let (Some(a), Some(output)) = (a.packets(), output.packets())
-        && let Some(b) = b.map_or(Some(None), |b| b.packets().map(Some))
-    {
-        let i = thread.global_index();
-        if i < output.len() {
-            let a = a.get(i);
-            let b = b.map_or(a, |b| b.get(i));
-            output.set(i, Packet::from_fn(|k| f(a.get(k), b.get(k))));
-        }
-        return;
+    let (columns, rank) = (pipeline.columns().window(0, len), thread.thread_idx().x);
+    let tile_len = THREADS * MapRun::<RunOf<P>>::LEN;
+    let start = thread.block_idx().x * tile_len;
+    if start + tile_len <= len && columns.has_runs::<MapRun<RunOf<P>>>() {
+        let tile = columns.window(start, tile_len);
+        let run = tile.load::<MapRun<RunOf<P>>>(rank);
+        pipeline.visit_run::<MapRun<RunOf<P>>>(tile, (rank, run), |_, ()| ());
+    } else {
+        pipeline.visit_elements::<MapRun<RunOf<P>>>(
+            columns,
+            (start + rank, THREADS, len),
+            |_, ()| (),
+        );
     }
-
-    let index = |k: usize| start + k * BLOCK + thread.thread_idx().x;
-    let (mut left, mut right) = (bytemuck::Zeroable::zeroed(), bytemuck::Zeroable::zeroed());
-    unroll!(k in 0..Packet::<T>::LEN => {
-        if index(k) < len {
-            let value = a.get(index(k));
-            Packet::set(&mut left, k, value);
-            Packet::set(&mut right, k, b.map_or(value, |b| b.get(index(k))));
-        }
-    });
-    unroll!(k in 0..Packet::<T>::LEN => {
-        if index(k) < len {
-            output.set(index(k), f(left.get(k), right.get(k)));
-        }
-    });
 }
 
 macro_rules! binary {

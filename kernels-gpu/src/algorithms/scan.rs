@@ -1,7 +1,7 @@
 //! Prefix sums in one pass, with the same bits on every run.
 //!
-//! A thread totals its run of a tile, learns from the look-back what came before it, and then
-//! scans the run. Launch each kernel with its [`plan`]'s shape and scratch.
+//! A thread totals its stretch of a tile, learns from the look-back what came before it, and then
+//! scans the stretch. Launch each kernel with its [`plan`]'s shape and scratch.
 //!
 //! For your own operator, write a kernel like this and hand it to `host::ops::scan_with`:
 //!
@@ -26,23 +26,46 @@
 //! let _: scan::ScanKernel<u32> = running_max::kernel();
 //! ```
 
-use crate::collective::staged::Staged;
+use crate::collective::staged::{LANE_BYTES, MAX_ROWS, Staged, Tiling};
+use crate::iter::widths::{Widths, fitting, fitting_power, min};
+use crate::iter::{Read, Yields};
 use crate::lookback::{Grid, LookBack};
+use crate::simt::run::RunLen;
 use crate::types::additive_identity;
 use crate::{
     In, Kernel, Number, Out, Packet, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel, unroll,
 };
+use core::marker::PhantomData;
 
 pub use crate::lookback::Plan;
 
 /// The threads in a block.
 pub const BLOCK: usize = 256;
 /// The `u32`s of shared memory.
-pub const SHARED: usize = LookBack::SHARED + BLOCK * PACKETS * 4;
-/// The packets for each thread. An odd count keeps the lanes' runs in different banks.
-const PACKETS: usize = 9;
+pub const SHARED: usize = ScanTiling::<u32>::SHARED;
 /// The blocks whose shared memory fits on a large multiprocessor.
 const RESIDENT: usize = 6;
+
+/// A thread's runs in a tile of `T`s.
+pub(crate) struct ScanTiling<T>(PhantomData<T>);
+
+impl<T> RunLen for ScanTiling<T> {
+    const LEN: usize = fitting_power(
+        size_of::<T>(),
+        LANE_BYTES,
+        min(4, Widths::of(size_of::<T>()).run_len()),
+    );
+}
+
+impl<T> Tiling for ScanTiling<T> {
+    /// An odd count keeps the lanes' stretches in different banks.
+    const ROWS: usize = (fitting(Self::LEN * size_of::<T>(), LANE_BYTES, MAX_ROWS) - 1) | 1;
+}
+
+impl<T> ScanTiling<T> {
+    pub const TILE_LEN: usize = BLOCK * Self::ROWS * Self::LEN;
+    pub const SHARED: usize = LookBack::shared_len::<T>() + Self::TILE_LEN * size_of::<T>() / 4;
+}
 
 /// A kernel that scans `T`s.
 pub type ScanKernel<T> = Kernel<(
@@ -73,14 +96,14 @@ unsafe impl Pod for Mode {}
 
 /// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
 pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
-    Plan::new(len, BLOCK * PACKETS * Packet::<T>::LEN, BLOCK)
+    Plan::new(len, ScanTiling::<T>::TILE_LEN, BLOCK)
 }
 
 /// The most roundings between an element and a result of [`prefix_sum()`] over `len` elements.
 /// See [`reduce::depth`](crate::reduce::depth) for the bound that follows.
 pub fn depth<T: Pod>(len: usize) -> usize {
-    let tiles = len.div_ceil(BLOCK * PACKETS * Packet::<T>::LEN).max(1);
-    let (in_thread, in_warp, in_block) = (Packet::<T>::LEN * PACKETS, 5, 5);
+    let tiles = len.div_ceil(BLOCK * MAX_ROWS * Packet::<T>::LEN).max(1);
+    let (in_thread, in_warp, in_block) = (Packet::<T>::LEN * MAX_ROWS, 5, 5);
     let in_tree = 6 * (tiles.ilog(32) as usize + 1) + BLOCK / WARP_SIZE;
     in_thread + in_warp + in_block + in_tree + 3
 }
@@ -133,23 +156,42 @@ impl<'a> Job<'a> {
         (identity, empty): (T, T),
         op: impl Fn(T, T) -> T,
     ) {
-        let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
-        let staged = Staged::<T, PACKETS>::new(warp, self.grid.staging());
-        let tile_len = BLOCK * PACKETS * Packet::<T>::LEN;
         let source = if input.is_empty() {
             output.readable()
         } else {
             input.readable()
         };
-        let look_back = self.grid.next_tile(source, tile_len);
-        let start = look_back.tile * tile_len + warp.index() * Staged::<T, PACKETS>::LEN;
-        staged.load(source.skip(start), identity);
+        self.scan_items(
+            (Read(source), source.len()),
+            output,
+            (mode, carry),
+            (identity, empty),
+            op,
+        );
+    }
 
-        let own = staged.packets().slice(warp.lane() * PACKETS, PACKETS);
+    /// Scans the first `len` items of a dense pipeline.
+    #[inline(always)]
+    pub(crate) fn scan_items<T: Pod>(
+        self,
+        (pipeline, len): (impl Yields<T>, usize),
+        output: Out<T>,
+        (mode, carry): (Mode, Out<T>),
+        (identity, empty): (T, T),
+        op: impl Fn(T, T) -> T,
+    ) {
+        let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
+        let staged = Staged::<T, ScanTiling<T>>::new(warp, self.grid.staging::<T>());
+        let (tile_len, own_len) = (ScanTiling::<T>::TILE_LEN, ScanTiling::<T>::TILE_LEN / BLOCK);
+        let look_back = self.grid.next_tile(pipeline.columns(), tile_len);
+        let start = look_back.tile * tile_len + warp.index() * WARP_SIZE * own_len;
+        staged.load(&pipeline, (start, len), identity, |_, _| ());
+
+        let own = staged.elements().slice(warp.lane() * own_len, own_len);
         let mut total = identity;
-        unroll!(p in 0..PACKETS => {
-            let packet = own.get(p);
-            unroll!(k in 0..Packet::<T>::LEN => { total = op(total, packet.get(k)) });
+        unroll!(row in 0..ScanTiling::<T>::ROWS => {
+            let run = own.get_run::<ScanTiling<T>>(row);
+            unroll!(k in 0..ScanTiling::<T>::LEN => { total = op(total, run[k]) });
         });
         let through = warp.inclusive_scan(total, &op);
         let earlier_lanes = warp.shuffle_up(through, 1);
@@ -167,14 +209,14 @@ impl<'a> Job<'a> {
 
         // Summing from zero and adding the prefix last keeps small floats from being swamped.
         let mut running = identity;
-        unroll!(p in 0..PACKETS => {
-            let mut packet = own.get(p);
-            unroll!(k in 0..Packet::<T>::LEN => {
-                let through = op(running, packet.get(k));
-                packet.set(k, op(before, if mode == Mode::EXCLUSIVE { running } else { through }));
+        unroll!(row in 0..ScanTiling::<T>::ROWS => {
+            let mut run = own.get_run::<ScanTiling<T>>(row);
+            unroll!(k in 0..ScanTiling::<T>::LEN => {
+                let through = op(running, run[k]);
+                run[k] = op(before, if mode == Mode::EXCLUSIVE { running } else { through });
                 running = through;
             });
-            own.set(p, packet);
+            own.set_run::<ScanTiling<T>>(row, &run);
         });
         let is_first = look_back.is_first() && thread.thread_idx().x == 0;
         if is_first && mode == Mode::EXCLUSIVE && carry.is_empty() {

@@ -136,3 +136,22 @@ pub fn by_elements<T: Pod>(
         }
     });
 }
+
+/// The transpose of elements of any size, as so many `words` each, with a thread for each word.
+#[doc(hidden)]
+#[kernel(W = [u8, u16, u32, u64])]
+pub fn by_words<W: Pod>(
+    thread: &Thread,
+    input: In<W>,
+    rows: usize,
+    cols: usize,
+    words: usize,
+    output: Out<W>,
+) {
+    let i = thread.global_index();
+    if i < output.len() {
+        let (element, word) = (i / words, i % words);
+        let (col, row) = (element / rows, element % rows);
+        output.set(i, input.get((row * cols + col) * words + word));
+    }
+}

@@ -3,19 +3,11 @@
 //! Each 32-bit word of a value travels in a 64-bit atomic together with a tag, so a reader that
 //! sees the tag has the word. A new tag for each launch saves clearing the memory.
 
+use crate::types::words::{set_word, word, words};
 use crate::{Ordering::Relaxed, Out, Pod, Shared, Thread, unroll};
 use core::marker::PhantomData;
 
-/// The `u64`s that one `T` takes.
-pub(crate) const fn words<T>() -> usize {
-    assert!(
-        size_of::<T>().is_multiple_of(4),
-        "a total's size must be a multiple of 4 bytes"
-    );
-    size_of::<T>() / 4
-}
-
-/// A row of mailboxes for `T`s.
+/// A row of mailboxes for `T`s, each of a `u64` for every word of a `T`.
 #[derive(Clone, Copy)]
 pub(crate) struct Mailboxes<'a, T> {
     memory: Out<'a, u64>,
@@ -39,8 +31,7 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
     pub fn post(self, index: usize, value: T) {
         let slot = self.slot(index);
         unroll!(w in 0..words::<T>() => {
-            let word: u32 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&value)[4 * w..4 * w + 4]);
-            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(word), Relaxed);
+            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(word(&value, w)), Relaxed);
         });
     }
 
@@ -51,7 +42,7 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
         unroll!(w in 0..words::<T>() => {
             let word = slot.atomic_load(w, Relaxed);
             arrived &= (word >> 32) as u32 == self.tag;
-            bytemuck::bytes_of_mut(&mut value)[4 * w..4 * w + 4].copy_from_slice(&(word as u32).to_ne_bytes());
+            set_word(&mut value, w, word as u32);
         });
         (value, arrived)
     }

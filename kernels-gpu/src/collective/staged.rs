@@ -1,98 +1,154 @@
-//! A warp's part of a tile, parked in shared memory.
+//! A warp's part of a tile, as items parked in shared memory.
 //!
 //! Shared memory holds more than the registers can, so more of the input is in flight while blocks
-//! wait for their prefix. Whole, aligned parts move as packets, and others element by element.
+//! wait for their prefix. A part has rows of a run to each lane.
 
-use crate::view::{Readable, View};
-use crate::{Out, Packet, Pod, Shared, WARP_SIZE, Warp, Zeroable, unroll};
+use crate::hardware::unroll::rolled;
+use crate::iter::widths::fitting;
+use crate::iter::{Columns, RunOf, Runs, Sink, Yields};
+use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
+use crate::{Out, Pod, Shared, WARP_SIZE, Warp, unroll};
+use core::marker::PhantomData;
 
-/// `PACKETS` packets for each lane of a warp.
-#[derive(Clone, Copy)]
-pub(crate) struct Staged<'a, T, const PACKETS: usize> {
-    warp: Warp<'a>,
-    packets: Shared<'a, Packet<T>>,
+/// The most rows in a part, and the most bytes of them that a lane has in flight.
+pub(crate) const MAX_ROWS: usize = 9;
+pub(crate) const LANE_BYTES: usize = 16 * MAX_ROWS;
+
+/// The shape of a part.
+pub(crate) trait Tiling: RunLen {
+    const ROWS: usize;
 }
 
-impl<'a, T: Pod, const PACKETS: usize> Staged<'a, T, PACKETS> {
+pub(crate) struct Staged<'a, T, G> {
+    warp: Warp<'a>,
+    elements: Shared<'a, T>,
+    tiling: PhantomData<G>,
+}
+
+impl<T: Pod, G> Clone for Staged<'_, T, G> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Pod, G> Copy for Staged<'_, T, G> {}
+
+/// The rows that are loaded ahead of the one whose closures run.
+const fn rows_in_flight<R: Runs, G: Tiling>() -> usize {
+    fitting(G::LEN * R::WIDTHS.total, LANE_BYTES, G::ROWS)
+}
+
+impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
     /// The elements in a warp's part.
-    pub const LEN: usize = WARP_SIZE * PACKETS * Packet::<T>::LEN;
+    pub const LEN: usize = WARP_SIZE * G::ROWS * G::LEN;
 
     /// The running warp's share of `shared`.
     #[inline(always)]
     pub fn new(warp: Warp<'a>, shared: Shared<'a, u32>) -> Self {
+        let elements = shared.cast().slice(warp.index() * Self::LEN, Self::LEN);
         Self {
             warp,
-            packets: shared
-                .cast()
-                .slice(warp.index() * WARP_SIZE * PACKETS, WARP_SIZE * PACKETS),
+            elements,
+            tiling: PhantomData,
         }
-    }
-
-    #[inline(always)]
-    pub fn packets(self) -> Shared<'a, Packet<T>> {
-        self.packets
-    }
-
-    /// The packets from the running lane's first on. Its others follow `WARP_SIZE` apart.
-    #[inline(always)]
-    pub fn column(self) -> Shared<'a, Packet<T>> {
-        self.column_of(self.packets)
-    }
-
-    /// One address then serves all of a lane's packets, which saves registers.
-    #[inline(always)]
-    fn column_of<'v, M: Readable>(self, rows: View<'v, Packet<T>, M>) -> View<'v, Packet<T>, M> {
-        rows.slice(self.warp.lane(), (PACKETS - 1) * WARP_SIZE + 1)
     }
 
     #[inline(always)]
     pub fn elements(self) -> Shared<'a, T> {
-        self.packets.cast()
+        self.elements
     }
 
-    /// Copies in the start of `rest`, with `fill` past its end.
+    /// The elements from the running lane's first on. Its runs follow `WARP_SIZE` runs apart, so
+    /// one address serves them all, which saves registers.
     #[inline(always)]
-    pub fn load(self, rest: View<T, impl Readable>, fill: T) {
-        let lane = self.warp.lane();
-        if let Some(source) = rest.whole_packets(Self::LEN) {
-            let mut packets = [Packet::zeroed(); PACKETS];
-            unroll!(p in 0..PACKETS => { packets[p] = self.column_of(source).get(p * WARP_SIZE) });
-            unroll!(p in 0..PACKETS => { self.column().set(p * WARP_SIZE, packets[p]) });
+    pub fn column(self) -> Shared<'a, T> {
+        self.elements
+            .slice(self.warp.lane() * G::LEN, Self::COLUMN_LEN)
+    }
+
+    const COLUMN_LEN: usize = Self::LEN - (WARP_SIZE - 1) * G::LEN;
+
+    /// Parks the items for the part that begins at `start` of the pipeline's `len` elements, with
+    /// `fill` where there is none. `note(row, k)` is told of each of the lane's.
+    #[inline(always)]
+    pub fn load<P: Yields<T>>(
+        self,
+        pipeline: &P,
+        (start, len): (usize, usize),
+        fill: T,
+        mut note: impl FnMut(usize, usize),
+    ) {
+        let (columns, first) = (pipeline.columns().window(0, len), self.warp.lane() * G::LEN);
+        if start + Self::LEN <= len && columns.has_runs::<G>() {
+            let own = columns
+                .window(start, Self::LEN)
+                .window(first, Self::COLUMN_LEN);
+            let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
+            unroll!(row in 0..rows_in_flight::<RunOf<P>, G>() => { runs[row] = own.load::<G>(row * WARP_SIZE) });
+            unroll!(row in 0..G::ROWS => {
+                let mut items = [fill; MAX_RUN];
+                pipeline.visit_run::<G>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| {
+                    items[k] = item;
+                    note(row, k);
+                });
+                self.column().set_run::<G>(row * WARP_SIZE, &items);
+                let ahead = row + rows_in_flight::<RunOf<P>, G>();
+                if ahead < G::ROWS {
+                    runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
+                }
+            });
         } else {
-            for row in (0..Packet::<T>::LEN).map(|row| row * PACKETS * WARP_SIZE) {
-                let (source, mut values) = (rest.skip(row + lane), [fill; PACKETS]);
-                unroll!(p in 0..PACKETS => { values[p] = source.get_or(p * WARP_SIZE, fill) });
-                unroll!(p in 0..PACKETS => { self.elements().set(row + lane + p * WARP_SIZE, values[p]) });
-            }
+            rolled(
+                G::ROWS,
+                #[inline(always)]
+                |row| {
+                    let (mut items, first) =
+                        ([fill; MAX_RUN], start + first + row * WARP_SIZE * G::LEN);
+                    pipeline.visit_elements::<G>(
+                        columns,
+                        (first, 1, len),
+                        #[inline(always)]
+                        |k, item| {
+                            items[k] = item;
+                            note(row, k);
+                        },
+                    );
+                    self.column().set_run::<G>(row * WARP_SIZE, &items);
+                },
+            );
         }
         self.warp.sync();
+    }
+
+    /// The running lane's run in `row`.
+    #[inline(always)]
+    pub fn run(self, row: usize) -> Run<T> {
+        self.column().get_run::<G>(row * WARP_SIZE)
     }
 
     /// Copies out to the start of `rest`, as far as that goes.
     #[inline(always)]
     pub fn store(self, rest: Out<T>) {
         self.warp.sync();
-        if let Some(target) = rest.whole_packets(Self::LEN) {
-            let (source, target) = (self.column(), self.column_of(target));
-            unroll!(p in 0..PACKETS => { target.set(p * WARP_SIZE, source.get(p * WARP_SIZE)) });
+        if rest.len() >= Self::LEN && rest.has_runs::<G>() {
+            let own = rest
+                .slice(0, Self::LEN)
+                .slice(self.warp.lane() * G::LEN, Self::COLUMN_LEN);
+            unroll!(row in 0..G::ROWS => { own.set_run::<G>(row * WARP_SIZE, &self.run(row)) });
         } else {
-            self.store_elements(rest.slice(0, rest.len().min(Self::LEN)), 0);
+            self.store_front(rest, (0, rest.len().min(Self::LEN)));
         }
     }
 
-    /// Fills `target` from the front. If it starts `skew` elements into a row of 32, this lines
-    /// the stores up with the cache.
+    /// Copies the first `len` items to `sink` from `start` on, with stores that line up with the cache.
     #[inline(always)]
-    pub fn store_elements(self, target: Out<T>, skew: u32) {
-        let source = self.elements().slice(0, target.len());
-        let (len, mut i) = (
-            target.len() as u32,
-            (self.warp.lane() as u32).wrapping_sub(skew),
-        );
+    pub fn store_front(self, sink: impl Sink<Item = T>, (start, len): (usize, usize)) {
+        let (source, target) = (Wide(self.elements.slice(0, len)), sink.window(start, len));
+        let mut i = (self.warp.lane() as u32).wrapping_sub(start as u32 % 32);
         while (i as i32) < len as i32 {
             unroll!(_ in 0..4 => {
-                if (i as usize) < target.len() {
-                    target.set(i as usize, source.get(i as usize));
+                if (i as usize) < len {
+                    target.put(i as usize, source.get(i as usize));
                 }
                 i = i.wrapping_add(32);
             });

@@ -27,7 +27,11 @@ macro_rules! registers {
     )*};
 }
 
-impl Core<'_> {
+impl<'a> Core<'a> {
+    pub(crate) unsafe fn input<T: Pod>(self, address: u64, len: usize) -> &'a [T] {
+        &bytemuck::cast_slice(self.machine.input(address))[..len]
+    }
+
     pub(crate) fn foreign() -> Self {
         panic!("Thread::current() works only on a GPU; use #[kernel] to run on the emulator")
     }
@@ -58,6 +62,12 @@ impl Core<'_> {
         let mut value = T::zeroed();
         self.machine
             .load(self.access(space, address), bytes_of_mut(&mut value));
+        value
+    }
+
+    pub(crate) unsafe fn peek<T: Pod>(self, address: u64) -> T {
+        let mut value = T::zeroed();
+        self.machine.peek(address, bytes_of_mut(&mut value));
         value
     }
 
@@ -269,6 +279,13 @@ pub mod glue {
             machine,
             site: None,
         }
+    }
+
+    /// `&slice[index]`.
+    #[inline]
+    #[track_caller]
+    pub fn index<T, I: core::slice::SliceIndex<[T]>>(slice: &[T], index: I) -> &I::Output {
+        &slice[index]
     }
 
     /// The entry's parameter `index`.

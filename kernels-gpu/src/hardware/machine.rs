@@ -45,6 +45,10 @@ pub trait Machine {
 
     /// A plain read of any size.
     fn load(&self, access: Access, into: &mut [u8]);
+    /// A read of global memory that only this thread uses, and that may never have been written.
+    fn peek(&self, address: u64, into: &mut [u8]);
+    /// The bytes of the `In` argument that starts at `address`, aligned to 16.
+    fn input(&self, address: u64) -> &[u8];
     /// A plain write of any size.
     fn store(&self, access: Access, from: &[u8]);
     /// An atomic read of 4 or 8 aligned `bytes`.

@@ -47,6 +47,22 @@ macro_rules! __rounds {
     };
 }
 
+/// Calls `body` for `0..rounds` in a loop that neither LLVM nor ptxas unrolls. It is for rare paths,
+/// where copies of the user's closures would only cost registers and time to compile.
+#[inline(always)]
+pub(crate) fn rolled(rounds: usize, mut body: impl FnMut(usize)) {
+    let mut round = 0u32;
+    while (round as usize) < rounds {
+        // SAFETY: a hint for ptxas, which hides the counter from LLVM and leaves it as it is.
+        #[cfg(target_arch = "nvptx64")]
+        unsafe {
+            core::arch::asm!(".pragma \"nounroll\"; mov.b32 {0}, {0};", inout(reg32) round, options(nomem, nostack));
+        }
+        body(round as usize);
+        round += 1;
+    }
+}
+
 /// Lets `unroll!` put an attribute on a closure, which stable Rust allows only on an argument.
 #[inline(always)]
 pub fn closure<R, F: FnMut(usize) -> R>(body: F) -> F {

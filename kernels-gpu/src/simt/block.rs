@@ -1,5 +1,6 @@
 //! What the threads of a block do together.
 
+use super::run::Slots;
 use crate::hardware::Core;
 use crate::{Shared, WARP_SIZE, Warp};
 use bytemuck::Pod;
@@ -41,6 +42,17 @@ impl<'a> Block<'a> {
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: Pod>(self, value: T, op: impl Fn(T, T) -> T, scratch: Shared<T>) -> T {
+        self.reduce_in(value, op, scratch)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn reduce_in<T: Pod>(
+        self,
+        value: T,
+        op: impl Fn(T, T) -> T,
+        scratch: impl Slots<T>,
+    ) -> T {
         self.share_warp_totals(value, &op, scratch);
         let total = self.fold_warps(self.warps(), &op, scratch);
         self.core.sync_threads();
@@ -105,7 +117,12 @@ impl<'a> Block<'a> {
     /// Leaves each warp's total in `scratch` for all to read. Returns the scan within the warp.
     #[inline(always)]
     #[track_caller]
-    fn share_warp_totals<T: Pod>(self, value: T, op: impl Fn(T, T) -> T, scratch: Shared<T>) -> T {
+    fn share_warp_totals<T: Pod>(
+        self,
+        value: T,
+        op: impl Fn(T, T) -> T,
+        scratch: impl Slots<T>,
+    ) -> T {
         let warp = self.warp();
         let scanned = warp.inclusive_scan(value, op);
         if warp.lane == warp.lanes - 1 {
@@ -118,7 +135,7 @@ impl<'a> Block<'a> {
     /// Combines the totals of the first `count` warps, of which there is at least one.
     #[inline(always)]
     #[track_caller]
-    fn fold_warps<T: Pod>(self, count: usize, op: impl Fn(T, T) -> T, scratch: Shared<T>) -> T {
+    fn fold_warps<T: Pod>(self, count: usize, op: impl Fn(T, T) -> T, scratch: impl Slots<T>) -> T {
         let mut total = scratch.get(0);
         // A bound that is constant with a fixed block lets the loop unroll.
         for warp in 1..self.warps() {

@@ -2,6 +2,7 @@
 
 mod atomic;
 mod block;
+pub(crate) mod run;
 mod thread;
 mod warp;
 

@@ -23,6 +23,8 @@ pub type Constant<'a, T> = View<'a, T, ConstantMemory>;
 pub(crate) mod sealed {
     pub trait Sealed: Copy {
         const SPACE: crate::hardware::Space;
+        /// Whether a read of bytes that nothing has written is no mistake.
+        const MAY_BE_BLANK: bool = false;
     }
 }
 
@@ -114,7 +116,12 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
     #[track_caller]
     pub fn get(self, index: usize) -> T {
         // SAFETY: `checked` returns the aligned address of an element of this view.
-        unsafe { self.core.load(M::SPACE, self.checked(index)) }
+        unsafe {
+            match const { M::MAY_BE_BLANK } {
+                true => self.core.peek(self.checked(index)),
+                false => self.core.load(M::SPACE, self.checked(index)),
+            }
+        }
     }
 
     /// Reads element `index`, or returns `fill` if that is past the end.
@@ -166,8 +173,7 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
     #[inline(always)]
     pub fn try_cast<U: Pod>(self) -> Option<View<'a, U, M>> {
         const { assert!(size_of::<U>() > 0 && align_of::<U>() <= 16) };
-        let aligned =
-            align_of::<U>() <= align_of::<T>() || self.address & (align_of::<U>() as u64 - 1) == 0;
+        let aligned = self.is_aligned_to(align_of::<U>());
         let len = self.len * size_of::<T>() / size_of::<U>();
         // SAFETY: the address is aligned, and the new view ends no later than this one.
         aligned.then_some(unsafe { View::at(self.core, self.address, len) })
@@ -231,7 +237,45 @@ impl sealed::Sealed for EitherMemory {
 }
 impl Readable for EitherMemory {}
 
+/// An output that is loaded in case its old values are wanted, though it may have none.
+#[derive(Clone, Copy)]
+pub(crate) enum BlankMemory {}
+impl sealed::Sealed for BlankMemory {
+    const SPACE: Space = Space::Global;
+    const MAY_BE_BLANK: bool = true;
+}
+impl Readable for BlankMemory {}
+
+impl<'a, T: Pod> Out<'a, T> {
+    #[inline(always)]
+    pub(crate) fn maybe_blank(self) -> View<'a, T, BlankMemory> {
+        // SAFETY: the same elements, in the same address space.
+        unsafe { View::at(self.core, self.address, self.len) }
+    }
+}
+
+impl<'a, T: Pod> In<'a, T> {
+    /// The elements of a view that is a whole argument of the kernel.
+    #[inline(always)]
+    pub(crate) fn as_slice(self) -> &'a [T] {
+        const {
+            assert!(
+                align_of::<T>() <= 16,
+                "an element is aligned to at most 16 bytes"
+            )
+        };
+        // SAFETY: nothing writes an input during the launch.
+        unsafe { self.core.input(self.address, self.len) }
+    }
+}
+
 impl<'a, T: Pod, M: Readable> View<'a, T, M> {
+    /// Whether the address is a multiple of `bytes`, a power of two.
+    #[inline(always)]
+    pub(crate) fn is_aligned_to(self, bytes: usize) -> bool {
+        bytes <= align_of::<T>() || self.address & (bytes as u64 - 1) == 0
+    }
+
     /// Forgets whether this is an [`In`] or an [`Out`], so that one kernel can read either.
     #[inline(always)]
     pub(crate) fn readable(self) -> View<'a, T, EitherMemory> {

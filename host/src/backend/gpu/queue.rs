@@ -14,6 +14,7 @@ use cust::memory::{self, AsyncCopyDestination, DevicePointer, DeviceSlice};
 use cust::stream::Stream;
 use cust::sys::{self, CUstream, CUstream_flags, CUstreamCaptureStatus};
 use kernels_gpu::{__private::MAX_PARAMS, entry::Fault};
+use smallvec::SmallVec;
 use std::ffi::c_void;
 use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
@@ -126,7 +127,9 @@ impl GpuQueue {
         call: impl FnOnce(&[*mut c_void]) -> R,
     ) -> R {
         let record = ptr::from_ref(self.fault_record()) as u64;
-        let mut pointers = [ptr::from_ref(&record).cast_mut().cast::<c_void>(); MAX_PARAMS + 1];
+        let first = ptr::from_ref(&record).cast_mut().cast::<c_void>();
+        let mut pointers =
+            SmallVec::<[_; MAX_PARAMS]>::from_elem(first, launch.arguments.len() + 1);
         for (pointer, argument) in pointers[1..].iter_mut().zip(launch.arguments) {
             *pointer = match argument {
                 RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),

@@ -2,7 +2,7 @@
 //! every operation.
 
 use super::{BLOCK, PACKETS};
-use crate::collective::mailbox;
+use crate::types::words::words;
 use crate::{Packet, Pod, Shape, Zeroable};
 
 /// Segments get several tiles once there are enough to fill a large GPU…
@@ -37,8 +37,12 @@ unsafe impl Pod for Plan {}
 impl Plan {
     /// The plan for `len` elements of `T`, or for `len` steps of an integral with `T = f64`.
     pub fn new<T: Pod>(len: usize) -> Self {
-        let tile = BLOCK * PACKETS * Packet::<T>::LEN;
-        let worthwhile = (len / MIN_SEGMENTS).min(WORTHWHILE_BYTES / size_of::<T>());
+        Self::with_tiles(len, BLOCK * PACKETS * Packet::<T>::LEN, size_of::<T>())
+    }
+
+    /// The plan for `len` elements of so many `bytes`, in segments that are multiples of `tile`.
+    pub(crate) fn with_tiles(len: usize, tile: usize, bytes: usize) -> Self {
+        let worthwhile = (len / MIN_SEGMENTS).min(WORTHWHILE_BYTES / bytes.max(1));
         let wanted = len
             .div_ceil(SEGMENTS)
             .clamp(worthwhile, LONG_SEGMENT)
@@ -60,7 +64,11 @@ impl Plan {
     /// The `u64`s of scratch for totals of type `A`. They must be zero, and a finished reduction
     /// leaves them zero.
     pub fn scratch_len<A: Pod>(self) -> usize {
-        super::MAILBOXES_AT + self.segments * mailbox::words::<A>()
+        self.scratch_for_words(words::<A>())
+    }
+
+    pub(crate) fn scratch_for_words(self, words: usize) -> usize {
+        super::MAILBOXES_AT + self.segments * words
     }
 
     /// What every chunk but the last must be a multiple of.

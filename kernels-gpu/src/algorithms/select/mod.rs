@@ -29,16 +29,20 @@
 
 mod part;
 
-use crate::lookback::{Grid, LookBack};
-use crate::{In, Kernel, Number, Out, Packet, Pod, Shared, Thread, Zeroable, kernel};
-use part::{Counts, Part, ROWS};
+pub(crate) use part::SelectTiling;
+
+use crate::iter::{Counting, Pipeline, Read, RunOf, Sink, Yields, Zip};
+use crate::lookback::Grid;
+use crate::simt::run::Run;
+use crate::{In, Kernel, Number, Out, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel};
+use part::Part;
 
 pub use crate::lookback::Plan;
 
 /// The threads in a block.
 pub const BLOCK: usize = 384;
 /// The `u32`s of shared memory.
-pub const SHARED: usize = LookBack::SHARED + BLOCK * ROWS * 4;
+pub const SHARED: usize = SelectTiling::<Run<u32>, u32>::SHARED;
 /// The blocks whose shared memory fits on a large multiprocessor.
 const RESIDENT: usize = 4;
 
@@ -54,7 +58,7 @@ pub type SelectKernel<T, P> = Kernel<(
 
 /// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
 pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
-    Plan::new(len, BLOCK * ROWS * Packet::<T>::LEN, BLOCK)
+    Plan::new(len, SelectTiling::<Run<T>, T>::TILE_LEN, BLOCK)
 }
 
 /// Which values to keep. Bounds are strict, and NaN passes none.
@@ -98,17 +102,10 @@ impl<T: Number> Keep<T> {
         }
     }
 
-    /// A pass for each bound that is set is quicker than asking for each element.
     #[inline(always)]
-    fn mark(self, part: Part<T>) -> u32 {
-        let mut marks = u32::MAX;
-        if self.has_above != 0 {
-            marks &= part.mark(|_, value| value > self.above);
-        }
-        if self.has_below != 0 {
-            marks &= part.mark(|_, value| value < self.below);
-        }
-        marks
+    fn passes(self, value: T) -> bool {
+        ((self.has_above == 0) | (value > self.above))
+            & ((self.has_below == 0) | (value < self.below))
     }
 }
 
@@ -132,8 +129,7 @@ impl<'a> Job<'a> {
     }
 
     /// Copies each `input[i]` for which `keep(i, input[i])` holds to the front of `output`, in
-    /// order, and writes their number to `count[0]`. `T` is 4, 8 or 16 bytes wide.
-    /// `keep` may be called more than once for the last element.
+    /// order, and writes their number to `count[0]`. `T` is at most 128 bytes wide.
     #[inline(always)]
     pub fn select<T: Pod>(
         self,
@@ -142,54 +138,43 @@ impl<'a> Job<'a> {
         count: Out<u64>,
         keep: impl Fn(usize, T) -> bool,
     ) {
-        self.select_marked(
-            input,
-            output,
-            count,
-            #[inline(always)]
-            |part| part.mark(keep),
-        );
+        let indexed = Zip((Counting(0), Read(input)));
+        let kept = indexed.filter_map(|(index, value)| keep(index, value).then_some(value));
+        if let Some(total) = self.select_items((kept, input.len()), output) {
+            count.set(0, total);
+        }
     }
 
+    /// Copies the items of the first `len` elements to the front of `sink`, in order. One thread
+    /// gets their number.
     #[inline(always)]
-    fn select_marked<T: Pod>(
+    pub(crate) fn select_items<P: Yields<S::Item>, S: Sink>(
         self,
-        input: In<T>,
-        output: Out<T>,
-        count: Out<u64>,
-        mark: impl FnOnce(Part<T>) -> u32,
-    ) {
-        const {
-            assert!(
-                size_of::<T>() >= 4,
-                "select takes elements of 4, 8 or 16 bytes"
-            )
-        };
+        (pipeline, len): (P, usize),
+        sink: S,
+    ) -> Option<u64> {
         let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
-        let tile_len = BLOCK * ROWS * Packet::<T>::LEN;
-        let look_back = self.grid.next_tile(input, tile_len);
-        if input.is_empty() {
-            if thread.global_index() == 0 {
-                count.set(0, 0);
-            }
-            return;
-        }
-        let start = look_back.tile * tile_len + warp.index() * Part::<T>::LEN;
-        let part = Part::load(warp, self.grid.staging(), input, start);
-        let marks = part.present() & mark(part);
-        let counts = Counts::new(warp, marks);
-        let kept = counts.total();
+        let tile_len = SelectTiling::<RunOf<P>, S::Item>::TILE_LEN;
+        let look_back = self.grid.next_tile(pipeline.columns(), tile_len);
+        let start = look_back.tile * tile_len + warp.index() * (tile_len / (BLOCK / WARP_SIZE));
+        let part = Part::<_, SelectTiling<RunOf<P>, S::Item>>::load(
+            warp,
+            self.grid.staging::<u64>(),
+            &pipeline,
+            (start, len),
+        );
+        let kept = part.kept();
         let before = look_back.warp_prefix(
             u64::from(kept),
             0,
             |a, b| a + b,
             #[inline(always)]
-            || part.pack(marks, counts),
+            || part.pack(),
         );
-        if look_back.is_last() && thread.thread_idx().x == BLOCK - 1 {
-            count.set(0, before + u64::from(kept));
-        }
-        part.store(output, before, kept);
+        part.staged
+            .store_front(sink, (before as usize, kept as usize));
+        (look_back.is_last() && thread.thread_idx().x == BLOCK - 1)
+            .then_some(before + u64::from(kept))
     }
 }
 
@@ -205,17 +190,12 @@ pub fn select_within<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    Job::new(thread, plan, scratch, shared).select_marked(
-        input,
-        output,
-        count,
-        #[inline(always)]
-        |part| keep.mark(part),
-    );
+    Job::new(thread, plan, scratch, shared)
+        .select(input, output, count, |_, value| keep.passes(value));
 }
 
 /// Keeps the elements whose flag is not 0. Other types go through the unsigned one of their width.
-#[kernel(T = [u32, u64], block = BLOCK, min_blocks = RESIDENT)]
+#[kernel(T = [u8, u16, u32, u64], block = BLOCK, min_blocks = RESIDENT)]
 pub fn select_flagged<T: Pod>(
     thread: &Thread,
     input: In<T>,
@@ -228,4 +208,27 @@ pub fn select_flagged<T: Pod>(
 ) {
     let flags = flags.slice(0, input.len());
     Job::new(thread, plan, scratch, shared).select(input, output, count, |i, _| flags.get(i) != 0);
+}
+
+/// [`select_flagged`] for elements of any size, as so many `words` each. The plan is for the words.
+#[doc(hidden)]
+#[kernel(W = [u8, u16, u32, u64], block = BLOCK, min_blocks = 2)]
+pub fn select_flagged_words<W: Pod>(
+    thread: &Thread,
+    input: In<W>,
+    words: usize,
+    flags: In<u8>,
+    output: Out<W>,
+    count: Out<u64>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    let indexed = Zip((Counting(0), Read(input)));
+    let kept = indexed.filter_map(|(index, word)| (flags.get(index / words) != 0).then_some(word));
+    if let Some(total) =
+        Job::new(thread, plan, scratch, shared).select_items((kept, input.len()), output)
+    {
+        count.set(0, total / words as u64);
+    }
 }

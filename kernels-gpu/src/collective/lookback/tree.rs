@@ -8,8 +8,9 @@
 
 use super::{LEVELS, Plan, TREE_AT};
 use crate::collective::mailbox::{self, Mailboxes};
-use crate::view::{Readable, View};
-use crate::{Out, Pod, Shared, Thread, WARP_SIZE, unroll};
+use crate::iter::{Columns, widths::max};
+use crate::simt::run::{Slots, Wide};
+use crate::{Out, Pod, Shared, Thread, WARP_SIZE};
 use core::ops::Range;
 
 /// The arguments that every one-pass algorithm takes, in blocks of `BLOCK` threads.
@@ -41,15 +42,15 @@ impl<'a, const BLOCK: usize> Grid<'a, BLOCK> {
         }
     }
 
-    /// The shared memory that the look-back leaves for the tile.
+    /// The shared memory that the look-back leaves for the tile, with totals of type `T`.
     #[inline(always)]
-    pub fn staging(self) -> Shared<'a, u32> {
-        self.shared.skip(LookBack::SHARED)
+    pub fn staging<T>(self) -> Shared<'a, u32> {
+        self.shared.skip(const { LookBack::shared_len::<T>() })
     }
 
     /// Gives the block the next tile of `input`, which has `tile_len` elements to a tile.
     #[inline(always)]
-    pub fn next_tile<T: Pod>(self, input: View<T, impl Readable>, tile_len: usize) -> LookBack<'a> {
+    pub fn next_tile(self, input: impl Columns, tile_len: usize) -> LookBack<'a> {
         let Self {
             thread,
             plan,
@@ -57,14 +58,10 @@ impl<'a, const BLOCK: usize> Grid<'a, BLOCK> {
             shared,
         } = self;
         // The ticket will be near the block's number, so some block is about to want this tile.
-        let (line, block) = (128 / size_of::<T>(), thread.block_idx().x);
-        let i = thread.thread_idx().x * line;
-        unroll!(round in 0..2 => {
-            let i = i + round * BLOCK * line;
-            if i < tile_len {
-                input.prefetch(block * tile_len + i);
-            }
-        });
+        input.prefetch(
+            (thread.block_idx().x * tile_len, tile_len),
+            (thread.thread_idx().x, BLOCK),
+        );
         let tile = if plan.blocks > 1 {
             mailbox::take_block_ticket(thread, scratch, shared)
         } else {
@@ -92,8 +89,10 @@ pub(crate) struct LookBack<'a> {
 }
 
 impl<'a> LookBack<'a> {
-    /// The `u32`s of shared memory for totals of up to 16 bytes.
-    pub const SHARED: usize = 4 * (1 + WARP_SIZE);
+    /// The `u32`s of shared memory for totals of type `T`: a ticket, and two for each of 16 warps.
+    pub const fn shared_len<T>() -> usize {
+        4 + 8 * max(16, size_of::<T>())
+    }
 
     /// Whether this is the first tile of the whole input.
     #[inline(always)]
@@ -117,17 +116,22 @@ impl<'a> LookBack<'a> {
         op: impl Fn(T, T) -> T,
         meanwhile: impl FnOnce(),
     ) -> T {
-        const { assert!(size_of::<T>() <= 16, "a total has at most 16 bytes") };
         let (thread, warp) = (self.thread, self.thread.warp());
         let warps = thread.block_dim().x / WARP_SIZE;
         let totals = self.shared.skip(4).cast::<T>();
-        let (warp_totals, row_totals) = (totals.slice(0, warps), totals.slice(warps, warps));
+        let (warp_totals, row_totals) =
+            (Wide(totals.slice(0, warps)), Wide(totals.slice(16, warps)));
         if warp.lane() == 0 {
             warp_totals.set(warp.index(), total);
         }
         thread.sync_threads();
 
-        let through = warp.inclusive_scan(warp_totals.get_or(warp.lane(), identity), &op);
+        let own = if warp.lane() < warps {
+            warp_totals.get(warp.lane())
+        } else {
+            identity
+        };
+        let through = warp.inclusive_scan(own, &op);
         let earlier_warps = warp.shuffle(through, warp.index().wrapping_sub(1));
         let tile_total = warp.shuffle(through, warps - 1);
         if thread.thread_idx().x == 0 {

@@ -43,7 +43,33 @@ const fn width<T>() -> usize {
     }
 }
 
-impl Core<'_> {
+impl<'a> Core<'a> {
+    /// # Safety
+    /// `address` must be the aligned start of `len` elements in global memory that nothing writes.
+    #[inline(always)]
+    pub(crate) unsafe fn input<T: Pod>(self, address: u64, len: usize) -> &'a [T] {
+        // An empty buffer's address is null, which a slice's cannot be.
+        let address = if len == 0 {
+            align_of::<T>() as u64
+        } else {
+            address
+        };
+        let start: *const T;
+        // SAFETY: the caller's promise. The conversion tells ptxas that the loads are global.
+        unsafe {
+            asm!("cvta.global.u64 {}, {};", out(reg64) start, in(reg64) address, options(pure, nomem, nostack));
+            core::slice::from_raw_parts(start, len)
+        }
+    }
+
+    /// # Safety
+    /// `address` must be that of an aligned `T` in global memory.
+    #[inline(always)]
+    pub(crate) unsafe fn peek<T: Pod>(self, address: u64) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.load(Space::Global, address) }
+    }
+
     /// What a parameter's `start` is counted from.
     #[inline(always)]
     pub(crate) fn base(self, space: Space) -> u64 {

@@ -125,6 +125,14 @@ pub mod glue {
     #[cfg(feature = "rust-cuda")]
     pub use cuda_std::kernel as cuda_std_kernel;
 
+    /// `&slice[index]`, which fails as a view does.
+    #[inline(always)]
+    pub fn index<T, I: core::slice::SliceIndex<[T]>>(slice: &[T], index: I) -> &I::Output {
+        slice
+            .get(index)
+            .unwrap_or_else(|| Core::foreign().out_of_bounds(super::Space::ReadOnly, 0, 0, 0))
+    }
+
     /// There is no emulator on a GPU.
     pub type Emulate = ();
 
@@ -140,18 +148,20 @@ pub mod glue {
         const MIN_BLOCKS: usize,
         const LAYOUT: u32,
         const PLACE: u32,
+        const LINE: u32,
     >(
         fault_record: u64,
     ) -> Core<'a> {
         // SAFETY: a comment.
         unsafe {
             core::arch::asm!(
-                "// kernels-gpu entry {} {} {} {} {}",
+                "// kernels-gpu entry {} {} {} {} {} {}",
                 const ID,
                 const BLOCK,
                 const MIN_BLOCKS,
                 const LAYOUT,
                 const PLACE,
+                const LINE,
                 options(nostack, nomem),
             )
         }

@@ -1,0 +1,173 @@
+//! `#[gpu]`: a function whose iterator chain runs as one kernel.
+//!
+//! The function becomes a `device` body, a kernel around that for each choice of its generic
+//! arguments, and `host` functions that launch the kernel.
+
+mod body;
+mod device;
+mod host;
+mod lengths;
+mod math;
+mod params;
+mod variables;
+
+use crate::options::{Instance, Options, generic_names};
+use body::{Body, EarlyExit};
+use params::{Kind, Param};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::{Error, ItemFn, Result, ReturnType, Type, visit::Visit, visit_mut::VisitMut};
+use variables::FreeVariables;
+
+struct Function {
+    /// The path of `kernels_gpu`.
+    root: TokenStream,
+    item: ItemFn,
+    source: TokenStream,
+    generics: Vec<Ident>,
+    instances: Vec<Instance>,
+    params: Vec<Param>,
+    body: Body,
+    output: Output,
+    /// For each parameter, whether the body can reach any element of it.
+    is_indexed: Vec<bool>,
+}
+
+enum Output {
+    Nothing,
+    Value(Box<Type>),
+    /// The types of their elements.
+    Buffers(Vec<Type>),
+}
+
+pub fn expand(root: TokenStream, options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let item: ItemFn = syn::parse2(item)?;
+    let (signature, mut block) = (&item.sig, item.block.clone());
+    let source = quote!(#options #signature #block);
+    let options: Options = syn::parse2(options)?;
+    if let Some(block) = &options.block {
+        return Err(Error::new_spanned(
+            block,
+            "a #[gpu] function chooses its own blocks",
+        ));
+    }
+    let params = params::params(signature)?;
+    math::SameBits(&root).visit_block_mut(&mut block);
+    let body = Body::parse(&signature.ident, &params, block.stmts)?;
+    check_no_exit(&body)?;
+    let function = Function {
+        generics: generic_names(&signature.generics)?,
+        instances: options.instances(&signature.generics)?,
+        output: output(&signature.output, &body)?,
+        is_indexed: indexed(&params, &body)?,
+        root,
+        item,
+        source,
+        params,
+        body,
+    };
+    let (visibility, name) = (&function.item.vis, &function.item.sig.ident);
+    let doc = format!("The forms of [`{name}()`] that leave its result on the device.");
+    let (device, host) = (function.device()?, function.host()?);
+    Ok(quote! {
+        #[doc = #doc]
+        #[allow(non_camel_case_types, dead_code)]
+        #visibility enum #name {}
+        #device
+        #host
+    })
+}
+
+fn check_no_exit(body: &Body) -> Result<()> {
+    let mut exit = EarlyExit::default();
+    body.before
+        .iter()
+        .for_each(|statement| exit.visit_stmt(statement));
+    exit.visit_expr_method_call(&body.terminal);
+    let message = "a #[gpu] function cannot return before its pipeline has run; make this check in its caller";
+    exit.0.map_or(Ok(()), |span| Err(Error::new(span, message)))
+}
+
+fn output(declared: &ReturnType, body: &Body) -> Result<Output> {
+    let (method, declared) = (
+        &body.terminal.method,
+        match declared {
+            ReturnType::Default => None,
+            ReturnType::Type(_, ty) => Some(ty),
+        },
+    );
+    let refuse = |what: &str| {
+        Err(Error::new_spanned(
+            method,
+            format!("a function that ends in `{method}` returns {what}"),
+        ))
+    };
+    let buffers = declared.and_then(|ty| params::buffer_elements(ty));
+    if body.gives_a_value() {
+        let value = declared.filter(|_| buffers.is_none());
+        return value.map_or_else(
+            || refuse("a value; to write memory, use `for_each` or `collect`"),
+            |ty| Ok(Output::Value(ty.clone())),
+        );
+    }
+    if !body.ends_with_terminal() {
+        return Err(Error::new_spanned(
+            method,
+            format!("`{method}` must be the last step of the function"),
+        ));
+    }
+    match (method.to_string().as_str(), buffers) {
+        ("for_each", _) if declared.is_none() => Ok(Output::Nothing),
+        ("for_each", _) => refuse("nothing"),
+        ("unzip", Some(types)) if types.len() == 2 => Ok(Output::Buffers(types)),
+        ("unzip", _) => refuse("`(Buffer<A>, Buffer<B>)`"),
+        (_, Some(types)) if types.len() == 1 => Ok(Output::Buffers(types)),
+        _ => refuse("a `Buffer<T>`"),
+    }
+}
+
+fn indexed(params: &[Param], body: &Body) -> Result<Vec<bool>> {
+    let free = FreeVariables::of(|free| {
+        body.before
+            .iter()
+            .for_each(|statement| free.visit_stmt(statement));
+        free.visit_expr_method_call(&body.terminal);
+        body.after
+            .iter()
+            .for_each(|statement| free.visit_stmt(statement));
+    });
+    let message = "a mutable slice can only be a source, since threads would race on its elements; \
+                   read them from a second, shared slice";
+    let is_indexed = |param: &Param| match (param.kind, free.full_use(param.name())) {
+        (Kind::SliceMut, Some(used)) => Err(Error::new_spanned(used, message)),
+        (kind, used) => Ok(kind == Kind::Slice && used.is_some()),
+    };
+    params.iter().map(is_indexed).collect()
+}
+
+impl Function {
+    /// How a parameter is a source: whole, in part, or neither.
+    fn source_uses(&self, param: usize) -> (bool, bool) {
+        let mut sources = self
+            .body
+            .sources
+            .iter()
+            .filter(|source| source.param == Some(param));
+        (
+            sources.clone().any(|source| source.range.is_none()),
+            sources.any(|source| source.range.is_some()),
+        )
+    }
+
+    /// Whether a launch needs only its own part of the parameter's elements.
+    fn is_streamed(&self, param: usize) -> bool {
+        self.source_uses(param) == (true, false) && !self.is_indexed[param]
+    }
+
+    fn buffers(&self) -> &[Type] {
+        match &self.output {
+            Output::Buffers(types) => types,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! What a launch needs, as its terminal's type tells it.
+
+use super::Outcome;
+use crate::{Shape, lookback, reduce};
+
+/// The most bytes in a value that passes between threads.
+pub(super) const MAX_VALUE_BYTES: usize = 128;
+
+/// A terminal, with the types that it works on.
+pub trait Terminal {
+    const NEEDS: Needs;
+}
+
+/// Which plan and scratch a launch gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Algorithm {
+    Map,
+    Reduce,
+    Scan,
+    Select,
+}
+
+/// All that the host must know of a function's kernel.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub algorithm: Algorithm,
+    pub block: usize,
+    pub min_blocks: usize,
+    pub shared_len: usize,
+    /// The elements in a tile.
+    pub(super) tile_len: usize,
+    /// The bytes of the widest column's elements.
+    pub(super) widest: usize,
+    /// The words in a total.
+    pub(super) words: usize,
+}
+
+/// The needs of a function with this `body`, which is not called.
+pub const fn needs<A, R, T: Terminal>(_body: impl FnOnce(A) -> Outcome<R, T> + Copy) -> Needs {
+    T::NEEDS
+}
+
+impl Needs {
+    /// The shape of a map over `len` elements.
+    pub fn map_shape(self, len: usize) -> Shape {
+        Shape::new(len.div_ceil(self.tile_len).max(1), self.block)
+    }
+
+    /// The plan of a reduction of `len` elements, and the `u64`s of its scratch.
+    pub fn reduce_plan(self, len: usize) -> (reduce::Plan, usize) {
+        let plan = reduce::Plan::with_tiles(len, self.tile_len, self.widest);
+        (plan, plan.scratch_for_words(self.words))
+    }
+
+    /// The same for a scan or a selection, unless it has too many tiles.
+    pub fn look_back_plan(self, len: usize) -> Option<(lookback::Plan, usize)> {
+        let plan = lookback::Plan::new(len, self.tile_len, self.block)?;
+        Some((plan, plan.scratch_for_words(self.words)))
+    }
+}

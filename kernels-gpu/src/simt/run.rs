@@ -1,0 +1,148 @@
+//! Runs: the few neighbouring elements that one thread moves with the widest instructions that fit.
+
+use crate::view::{Readable, View, Writable};
+use crate::{Packet, Shared, unroll};
+use bytemuck::{Pod, bytes_of, bytes_of_mut};
+
+/// Room for the longest run. The compiler drops the elements that a shorter one leaves unused.
+pub type Run<T> = [T; MAX_RUN];
+pub const MAX_RUN: usize = 16;
+
+/// A choice of the elements in a run: a power of two.
+pub trait RunLen {
+    const LEN: usize;
+}
+
+enum One {}
+
+impl RunLen for One {
+    const LEN: usize = 1;
+}
+
+/// The widest access of which so many `bytes` are a multiple.
+pub const fn piece_bytes(bytes: usize) -> usize {
+    1 << (bytes | 16).trailing_zeros()
+}
+
+/// Calls a method with the type of the pieces of a run.
+macro_rules! by_pieces {
+    ($view:ident.$method:ident $arguments:tt) => {
+        if const { piece_bytes(L::LEN * size_of::<T>()) == 16 } {
+            $view.$method::<L, Packet<u32>> $arguments
+        } else if const { piece_bytes(L::LEN * size_of::<T>()) == 8 } {
+            $view.$method::<L, u64> $arguments
+        } else if const { piece_bytes(L::LEN * size_of::<T>()) == 4 } {
+            $view.$method::<L, u32> $arguments
+        } else if const { piece_bytes(L::LEN * size_of::<T>()) == 2 } {
+            $view.$method::<L, u16> $arguments
+        } else {
+            $view.$method::<L, u8> $arguments
+        }
+    };
+}
+
+/// Runs `$body` for each `$W` in a run: unrolled, so that it stays in registers, unless it is huge.
+macro_rules! each_piece {
+    ($piece:ident => $body:block) => {
+        unroll!($piece in 0..unrolled_pieces::<T, L, W>() => $body);
+        for $piece in unrolled_pieces::<T, L, W>()..L::LEN * size_of::<T>() / size_of::<W>() $body
+    };
+}
+
+const fn unrolled_pieces<T, L: RunLen, W>() -> usize {
+    let pieces = L::LEN * size_of::<T>() / size_of::<W>();
+    if pieces < 32 { pieces } else { 32 }
+}
+
+impl<T: Pod, M: Readable> View<'_, T, M> {
+    /// Whether the view can be moved as runs.
+    #[inline(always)]
+    pub(crate) fn has_runs<L: RunLen>(self) -> bool {
+        self.is_aligned_to(const { piece_bytes(L::LEN * size_of::<T>()) })
+    }
+
+    /// The run with this `index`, in a view that [has runs](Self::has_runs).
+    #[inline(always)]
+    pub(crate) fn get_run<L: RunLen>(self, index: usize) -> Run<T> {
+        let mut run = [T::zeroed(); MAX_RUN];
+        self.read_run::<L>(index, bytes_of_mut(&mut run));
+        run
+    }
+
+    #[inline(always)]
+    fn read_run<L: RunLen>(self, index: usize, bytes: &mut [u8]) {
+        by_pieces!(self.read_pieces(index, bytes));
+    }
+
+    #[inline(always)]
+    fn read_pieces<L: RunLen, W: Pod>(self, index: usize, bytes: &mut [u8]) {
+        let pieces = self.slice(index * L::LEN, L::LEN).cast::<W>();
+        each_piece!(piece => {
+            bytes[piece * size_of::<W>()..][..size_of::<W>()].copy_from_slice(bytes_of(&pieces.get(piece)));
+        });
+    }
+}
+
+impl<T: Pod, M: Writable> View<'_, T, M> {
+    #[inline(always)]
+    pub(crate) fn set_run<L: RunLen>(self, index: usize, run: &Run<T>) {
+        self.write_run::<L>(index, bytes_of(run));
+    }
+
+    #[inline(always)]
+    fn write_run<L: RunLen>(self, index: usize, bytes: &[u8]) {
+        by_pieces!(self.write_pieces(index, bytes));
+    }
+
+    #[inline(always)]
+    fn write_pieces<L: RunLen, W: Pod>(self, index: usize, bytes: &[u8]) {
+        let pieces = self.slice(index * L::LEN, L::LEN).cast::<W>();
+        each_piece!(piece => {
+            pieces.set(piece, bytemuck::pod_read_unaligned(&bytes[piece * size_of::<W>()..][..size_of::<W>()]));
+        });
+    }
+}
+
+/// Places for values in shared memory.
+pub(crate) trait Slots<T>: Copy {
+    fn get(self, index: usize) -> T;
+    fn set(self, index: usize, value: T);
+}
+
+impl<T: Pod> Slots<T> for Shared<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn get(self, index: usize) -> T {
+        View::get(self, index)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn set(self, index: usize, value: T) {
+        View::set(self, index, value);
+    }
+}
+
+/// Slots that start on 16 bytes, so that a value moves as widely as its size allows.
+#[derive(Clone, Copy)]
+pub(crate) struct Wide<'a, T>(pub Shared<'a, T>);
+
+impl<T: Pod> Slots<T> for Wide<'_, T> {
+    #[inline(always)]
+    fn get(self, index: usize) -> T {
+        if const { piece_bytes(size_of::<T>()) <= align_of::<T>() } {
+            return self.0.get(index);
+        }
+        let mut value = T::zeroed();
+        self.0.read_run::<One>(index, bytes_of_mut(&mut value));
+        value
+    }
+
+    #[inline(always)]
+    fn set(self, index: usize, value: T) {
+        match const { piece_bytes(size_of::<T>()) <= align_of::<T>() } {
+            true => self.0.set(index, value),
+            false => self.0.write_run::<One>(index, bytes_of(&value)),
+        }
+    }
+}
