@@ -12,6 +12,8 @@ scripts/each-example.sh clippy --all-targets -- -D warnings
 
 "$programs/example-slices" >"$scratch/said"
 expect "[11.0, 22.0, 33.0] adds up to 66" "$scratch/said"
+"$programs/starter" >"$scratch/said"
+expect "10 [0.60653067, 0.60653067, 0.60653067]" "$scratch/said"
 "$programs/tutorial" >"$scratch/said"
 expect "[-300.0, 700.0]" "$scratch/said"
 grep -qa '.entry block_bounds' "$programs/tutorial" || fail "the tutorial's kernel has no PTX"

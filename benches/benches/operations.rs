@@ -32,7 +32,11 @@ fn main() -> anyhow::Result<()> {
         .configure_from_args();
     // Thousands of launches to a call would keep the emulator busy for hours.
     let is_worthwhile = |row: &&Row| device.is_gpu() || row.kind != Kind::Runtime;
-    for row in ROWS.iter().filter(is_worthwhile) {
+    for row in ROWS
+        .iter()
+        .filter(is_worthwhile)
+        .filter(|row| row.runs_on(&device))
+    {
         bench_row(&mut criterion, &lab, row)?;
         stream.release_scratch();
     }
@@ -44,7 +48,8 @@ fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<
     let on_gpu = lab.stream.device().is_gpu();
     let mut sizes: Vec<_> = row.sizes().collect();
     sizes.retain(|size| on_gpu || size.steps() <= MAX_EMULATED);
-    sizes.extend(sizes.is_empty().then_some(EMULATED_PRODUCT));
+    let mut stand_ins = [EMULATED_PRODUCT, Size::Len(MAX_EMULATED)].into_iter();
+    sizes.extend(stand_ins.find(|&size| sizes.is_empty() && row.takes(size)));
 
     let mut group = criterion.benchmark_group(row.to_string().replace('/', "-"));
     group.sampling_mode(SamplingMode::Flat);

@@ -24,6 +24,7 @@ macro_rules! random {
 random! {
     f32: |bits| (bits >> 40) as f32 / (1u32 << 24) as f32,
     f64: |bits| (bits >> 11) as f64 / (1u64 << 53) as f64,
+    u16: |bits| bits as u16,
     u32: |bits| bits as u32,
     u64: |bits| bits,
 }

@@ -2,13 +2,26 @@
 
 use host::{Buffer, Device, Number, Pod, Stream};
 
+/// The manual's examples are tests.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            struct $name;
+        )*};
+    }
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/math.md")]
-struct MathManual;
+    pages! {
+        Readme: "README.md",
+        Emulator: "docs/emulator.md",
+        Functions: "docs/gpu-functions.md",
+        Graphs: "docs/graphs.md",
+        Math: "docs/math.md",
+        Memory: "docs/memory.md",
+        Operations: "docs/operations.md",
+    }
+}
 
 /// What a test returns.
 pub type Outcome = host::Result<()>;

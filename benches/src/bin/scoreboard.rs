@@ -67,7 +67,7 @@ fn run(options: &Options) -> Result<bool> {
         clock_check: whole.then(|| ClockCheck::measure(&lab)).transpose()?,
         scores: Vec::new(),
     };
-    for (row, sizes) in plan {
+    for (row, sizes) in plan.into_iter().filter(|(row, _)| row.runs_on(&device)) {
         let measure = |size| Score::measure(&lab, row, size, !options.no_cpu);
         board.scores.extend(sizes.into_iter().map(measure));
         stream.release_scratch();

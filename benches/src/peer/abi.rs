@@ -6,7 +6,7 @@ use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_void};
 
 /// Null, or the text of an error.
-type Status = *const c_char;
+pub type Status = *const c_char;
 
 /// An element type of the cuBLAS calls.
 pub trait Blas: Number {
@@ -106,4 +106,23 @@ pub unsafe fn check(status: Status) -> Result<()> {
     // SAFETY: the peer returns CUDA's static strings.
     let cause = unsafe { CStr::from_ptr(status) };
     bail!("the peer failed: {}", cause.to_string_lossy())
+}
+
+/// Calls the C function `peer_NAME`, whose parameters have the types of the arguments.
+macro_rules! call_named {
+    ($peer:ident.$name:ident($($argument:expr),*)) => {{
+        use $crate::peer::abi::{Status, check};
+        static ADDRESS: std::sync::OnceLock<Option<usize>> = std::sync::OnceLock::new();
+        // SAFETY: only the symbol's address is read.
+        let find = || unsafe { $peer.library.get::<usize>(concat!("peer_", stringify!($name))) }.ok().map(|symbol| *symbol);
+        let address = anyhow::Context::context(*ADDRESS.get_or_init(find), "the peer's library lacks this function")?;
+        // SAFETY: the state is live, the library stays loaded, the arguments follow the C function's
+        // parameters, and each address was checked to have the elements that it needs.
+        unsafe {
+            let function: unsafe extern "C" fn(*mut std::ffi::c_void $(, call_named!(@type $argument))*) -> Status =
+                std::mem::transmute(address);
+            check(function($peer.state $(, $argument)*))
+        }
+    }};
+    (@type $argument:expr) => { _ };
 }

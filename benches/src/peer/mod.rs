@@ -1,6 +1,8 @@
 //! CUB and cuBLAS on our buffers and our stream, through the C functions in `benches/peer`.
 
+#[macro_use]
 mod abi;
+mod fused;
 mod library;
 
 pub use abi::{Blas, Scan};
@@ -17,6 +19,7 @@ use std::{marker::PhantomData, ops::Range, ptr};
 ///
 /// The buffers must be on the stream's GPU, and in use on no other stream.
 pub struct Peer<'s> {
+    library: &'static libloading::Library,
     functions: Functions,
     state: *mut c_void,
     stream: PhantomData<&'s Stream>,
@@ -74,11 +77,13 @@ impl<'s> Peer<'s> {
     pub fn new(stream: &'s Stream) -> Result<Self> {
         let gpu = stream.device().info().compute_capability;
         let ((major, minor), raw) = gpu.zip(stream.as_raw()).context("the peer needs a GPU")?;
-        let functions = Functions::find(library::load(&format!("sm_{major}{minor}"))?)?;
+        let library = library::load(&format!("sm_{major}{minor}"))?;
+        let functions = Functions::find(library)?;
         let mut state = ptr::null_mut();
         // SAFETY: the stream outlives the peer, and the function writes one pointer.
         unsafe { check((functions.create)(raw, &raw mut state))? };
         Ok(Self {
+            library,
             functions,
             state,
             stream: PhantomData,

@@ -1,5 +1,6 @@
 //! The table of benchmarks. A new operation is a row here and a function that prepares its case.
 
+mod functions;
 mod launch;
 mod matrix;
 mod on_buffers;
@@ -10,7 +11,7 @@ mod vector;
 
 use crate::{Case, Lab, Size, Work};
 use anyhow::Result;
-use host::reference::Cores;
+use host::{Device, reference::Cores};
 use std::fmt;
 
 /// One operation on one element type.
@@ -23,6 +24,8 @@ pub struct Row {
     pub peer: &'static str,
     /// What the time covers.
     pub kind: Kind,
+    /// Whether ours is a `#[gpu]` function, whose PTX is not shipped.
+    is_function: bool,
     /// The usual sizes, each with the least ratio that we promise there.
     floors: &'static [(Size, Option<f64>)],
     work: fn(Size) -> Work,
@@ -85,6 +88,7 @@ const ADD: Row = Row {
     element: "f32",
     peer: "CUB DeviceTransform",
     kind: Kind::Buffers,
+    is_function: false,
     floors: &lengths(Some(1.0), 1.0, 0.99),
     work: bytes::<12>,
     cpu_limits: (usize::MAX, usize::MAX),
@@ -157,6 +161,25 @@ const LONE_SUM: Row = Row {
     cpu_limits: (0, 0),
     prepare: runtime::lone_sum,
     ..SUM
+};
+
+const ARGMIN: Row = Row {
+    name: "argmin-tuple",
+    peer: "CUB ArgMin",
+    is_function: true,
+    floors: &[(Size::power(16), None), (Size::power(28), Some(0.98))],
+    prepare: functions::argmin::<false>,
+    ..SUM
+};
+
+const BLACK_SCHOLES: Row = Row {
+    name: "black-scholes",
+    peer: "CUDA C",
+    floors: &[(Size::power(16), None), (Size::power(26), Some(0.9))],
+    work: bytes::<20>,
+    cpu_limits: (1 << 20, usize::MAX),
+    prepare: functions::black_scholes::<f32>,
+    ..ARGMIN
 };
 
 /// Every benchmark.
@@ -239,6 +262,37 @@ pub static ROWS: &[Row] = &[
         prepare: matrix::matmul::<f64>,
         ..MATMUL
     },
+    Row {
+        name: "q6",
+        element: "mixed",
+        peer: "CUB TransformReduce",
+        floors: &[(Size::power(16), None), (Size::power(28), Some(0.99))],
+        work: bytes::<18>,
+        prepare: functions::q6,
+        ..ARGMIN
+    },
+    ARGMIN,
+    Row {
+        name: "argmin-struct",
+        peer: "CUB TransformReduce",
+        prepare: functions::argmin::<true>,
+        ..ARGMIN
+    },
+    Row {
+        name: "filter-map",
+        peer: "CUB DeviceSelect",
+        floors: &[(Size::power(28), Some(1.1))],
+        work: bytes::<6>,
+        prepare: functions::filter_map,
+        ..ARGMIN
+    },
+    BLACK_SCHOLES,
+    Row {
+        element: "f64",
+        work: bytes::<40>,
+        prepare: functions::black_scholes::<f64>,
+        ..BLACK_SCHOLES
+    },
     SLICES_ADD,
     Row {
         name: "slices-sum",
@@ -258,6 +312,7 @@ pub static ROWS: &[Row] = &[
         element: "f32",
         peer: "a bare cust launch of the same PTX",
         kind: Kind::Launch,
+        is_function: false,
         floors: &[(Size::power(8), Some(1.0 / 1.1))],
         work: |_| Work::Steps(1),
         cpu_limits: (0, 0),
@@ -298,6 +353,15 @@ impl Row {
             Kind::Launch => usual == size,
             _ => usual.is_like(size),
         })
+    }
+
+    /// Whether `device` can run the row. If not, this says why on standard error.
+    pub fn runs_on(&self, device: &Device) -> bool {
+        let obstacle =
+            option_env!("KERNELS_GPU_NO_PTX").filter(|_| self.is_function && device.is_gpu());
+        obstacle
+            .inspect(|cause| eprintln!("leaving out {self}: {cause}"))
+            .is_none()
     }
 
     /// The least that the peer's time over ours may be at `size`.

@@ -1,7 +1,7 @@
 //! One value in device memory.
 
 use crate::{Buffer, DeviceValue, Result, Stream};
-use kernels_gpu::__function::{flat_words, from_words};
+use kernels_gpu::__function::{Words as _, flat_words, from_words};
 use smallvec::SmallVec;
 use std::{fmt, marker::PhantomData};
 
@@ -22,10 +22,10 @@ pub struct Scalar<T> {
 pub(super) type Words = SmallVec<[u32; 8]>;
 
 pub(super) fn to_words<T: DeviceValue<K>, K>(value: T) -> Words {
-    let (mut words, flat) = (Words::from_elem(0, flat_words::<T, K>()), value.flatten());
-    bytemuck::cast_slice_mut(&mut words)[..size_of_val(&flat)]
-        .copy_from_slice(bytemuck::bytes_of(&flat));
-    words
+    let flat = value.flatten();
+    (0..flat_words::<T, K>())
+        .map(|index| flat.word(index))
+        .collect()
 }
 
 impl<T> Scalar<T> {

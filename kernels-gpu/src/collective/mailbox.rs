@@ -3,8 +3,8 @@
 //! Each 32-bit word of a value travels in a 64-bit atomic together with a tag, so a reader that
 //! sees the tag has the word. A new tag for each launch saves clearing the memory.
 
-use crate::types::words::{set_word, word, words};
-use crate::{Ordering::Relaxed, Out, Pod, Shared, Thread, unroll};
+use crate::types::words::Words;
+use crate::{Ordering::Relaxed, Out, Shared, Thread, unroll};
 use core::marker::PhantomData;
 
 /// A row of mailboxes for `T`s, each of a `u64` for every word of a `T`.
@@ -15,7 +15,7 @@ pub(crate) struct Mailboxes<'a, T> {
     value: PhantomData<T>,
 }
 
-impl<'a, T: Pod> Mailboxes<'a, T> {
+impl<'a, T: Words> Mailboxes<'a, T> {
     /// No word of `memory` may have `tag` in its high half until it is posted.
     #[inline(always)]
     pub fn new(memory: Out<'a, u64>, tag: u32) -> Self {
@@ -30,20 +30,23 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
     #[inline(always)]
     pub fn post(self, index: usize, value: T) {
         let slot = self.slot(index);
-        unroll!(w in 0..words::<T>() => {
-            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(word(&value, w)), Relaxed);
+        unroll!(w in 0..T::WORDS => {
+            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(value.word(w)), Relaxed);
         });
     }
 
     /// What is in mailbox `index`, and whether all of it has arrived.
     #[inline(always)]
     pub fn peek(self, index: usize) -> (T, bool) {
-        let (slot, mut value, mut arrived) = (self.slot(index), T::zeroed(), true);
-        unroll!(w in 0..words::<T>() => {
-            let word = slot.atomic_load(w, Relaxed);
-            arrived &= (word >> 32) as u32 == self.tag;
-            set_word(&mut value, w, word as u32);
-        });
+        let (slot, mut arrived) = (self.slot(index), true);
+        let value = T::from_words(
+            #[inline(always)]
+            |w| {
+                let word = slot.atomic_load(w, Relaxed);
+                arrived &= (word >> 32) as u32 == self.tag;
+                word as u32
+            },
+        );
         (value, arrived)
     }
 
@@ -51,12 +54,12 @@ impl<'a, T: Pod> Mailboxes<'a, T> {
     #[inline(always)]
     pub fn empty(self, index: usize) {
         let slot = self.slot(index);
-        unroll!(w in 0..words::<T>() => { slot.atomic_store(w, 0, Relaxed) });
+        unroll!(w in 0..T::WORDS => { slot.atomic_store(w, 0, Relaxed) });
     }
 
     #[inline(always)]
     fn slot(self, index: usize) -> Out<'a, u64> {
-        self.memory.slice(index * words::<T>(), words::<T>())
+        self.memory.slice(index * T::WORDS, T::WORDS)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Chain;
 use crate::iter::{Counting, Read, Update, Write};
 use crate::types::value::{DeviceValue, from_words};
-use crate::types::words::{word, words};
+use crate::types::words::{Words, each_word};
 use crate::view::{ReadOnlyMemory, Readable, View};
 use crate::{In, Out, Pod, Shared, Thread, Zeroable, lookback, reduce};
 use core::marker::PhantomData;
@@ -132,22 +132,22 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn value<T: DeviceValue<K>, K, const N: usize>(
         self,
-        mut words: [u32; N],
+        words: [u32; N],
         memory: In<u32>,
     ) -> T {
-        if !memory.is_empty() {
-            let memory = memory.slice(0, N);
-            (0..N).for_each(|index| words[index] = memory.get(index));
+        if memory.is_empty() {
+            return from_words(&words);
         }
-        from_words(&words)
+        let memory = memory.slice(0, N);
+        T::restore(Words::from_words(|index| memory.get(index)))
     }
 
     /// Stores the function's result, in the thread that has it.
     #[inline(always)]
     pub fn finish<R: DeviceValue<K>, K>(self, result: Option<R>) {
         if let Some(flat) = result.map(R::flatten) {
-            let target = self.result.slice(0, words::<R::Flat>());
-            (0..words::<R::Flat>()).for_each(|index| target.set(index, word(&flat, index)));
+            let target = self.result.slice(0, R::Flat::WORDS);
+            each_word::<R::Flat>(|index| target.set(index, flat.word(index)));
         }
     }
 }

@@ -14,6 +14,7 @@ mod reductions;
 mod sinks;
 
 pub use crate::types::value::{Custom, flat_words, from_words, to_words};
+pub use crate::types::words::Words;
 pub use call::{Call, Length, Outcome, Pass, range_within};
 pub use chain::Chain;
 pub use elements::Elements;

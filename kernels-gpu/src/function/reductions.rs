@@ -5,7 +5,7 @@ use super::{Algorithm, Chain, Needs, Outcome, Terminal};
 use crate::iter::{Pipeline, RunOf, Runs, Yields};
 use crate::reduce::fold::{Consecutive, Interleaved, Order, Tiling};
 use crate::reduce::{BLOCK, Grid};
-use crate::types::{DeviceValue, words::words};
+use crate::types::{DeviceValue, additive_identity, words::Words};
 use crate::{Number, Pod};
 use core::any::Any;
 use core::marker::PhantomData;
@@ -13,10 +13,10 @@ use core::marker::PhantomData;
 /// A reduction in the order `O` of columns `R` to an `A`.
 pub struct Reducing<O, R, A>(PhantomData<(O, R, A)>);
 
-impl<O: Order, R: Runs, A> Terminal for Reducing<O, R, A> {
+impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
     const NEEDS: Needs = {
         assert!(
-            size_of::<A>() <= MAX_VALUE_BYTES,
+            4 * A::WORDS <= MAX_VALUE_BYTES,
             "an accumulator has at most 128 bytes; reduce its parts in several functions"
         );
         Needs {
@@ -26,7 +26,7 @@ impl<O: Order, R: Runs, A> Terminal for Reducing<O, R, A> {
             shared_len: Grid::shared_len::<A>(),
             tile_len: Tiling::<O, R>::UNIT,
             widest: R::WIDTHS.widest,
-            words: words::<A>(),
+            words: A::WORDS,
         }
     };
 }
@@ -38,17 +38,20 @@ impl<O: Order, R: Runs, A> Terminal for Reducing<O, R, A> {
     note = "give a literal item its type, as in `1u64`; for tuples, arrays and structs use `reduce`"
 )]
 pub trait SumOf<T>: Pod {
-    /// The sum of nothing, and the value that changes no other when added to it.
-    const ZEROS: [Self; 2];
+    /// The sum of nothing if `is_empty`, and else the value that changes no other when added to it.
+    fn identity(is_empty: bool) -> Self;
     fn of(item: T) -> Self;
     fn plus(self, other: Self) -> Self;
 }
 
 macro_rules! sums {
-    ($($($ty:ty),*: $zeros:expr, $plus:path;)*) => {$($(
+    ($($ty:ident $(where $S:ident)?, $identity:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: Into<$ty>> SumOf<T> for $ty {
-            const ZEROS: [Self; 2] = $zeros;
+        impl<$($S: Number,)? T: Into<$ty>> SumOf<T> for $ty {
+            #[inline(always)]
+            fn identity(is_empty: bool) -> Self {
+                if is_empty { Self::default() } else { $identity }
+            }
 
             #[inline(always)]
             fn of(item: T) -> Self {
@@ -57,15 +60,16 @@ macro_rules! sums {
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
-                $plus(self, other)
+                self.wrapping_add(other)
             }
         }
-    )*)*};
+    )*};
 }
 
 sums! {
-    f32, f64: [0.0, -0.0], Number::wrapping_add;
-    i32, u32, i64, u64, isize, usize: [0, 0], Self::wrapping_add;
+    S where S, additive_identity();
+    isize, 0;
+    usize, 0;
 }
 
 type Reduced<R, O, P, A> = Outcome<R, Reducing<O, RunOf<P>, A>>;
@@ -80,7 +84,7 @@ impl<P: Pipeline> Chain<'_, P> {
     where
         P: Yields<T>,
     {
-        let identity = S::ZEROS[usize::from(self.call.pass.whole_len != 0)];
+        let identity = S::identity(self.call.pass.whole_len == 0);
         self.fold(|item| S::of(item), identity, S::plus)
     }
 

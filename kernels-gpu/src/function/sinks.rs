@@ -2,12 +2,12 @@
 
 use super::needs::MAX_VALUE_BYTES;
 use super::{Algorithm, Call, Chain, Needs, Outcome, Terminal};
-use crate::iter::{Density, Indexed, Pipeline, RunOf, Runs, Sink, Write, Yields, Zip};
+use crate::iter::{Density, Indexed, Pair, Pipeline, RunOf, Runs, Sink, Write, Yields, Zip};
 use crate::map::{MapRun, for_each};
 use crate::scan::{self, Mode, ScanTiling};
 use crate::select::{self, SelectTiling};
 use crate::simt::run::{Run, RunLen};
-use crate::types::words::{Pair, words};
+use crate::types::words::Words;
 use crate::{Out, Pod};
 use core::marker::PhantomData;
 
@@ -33,7 +33,7 @@ impl<R: Runs> Terminal for Mapping<R> {
     };
 }
 
-impl<T> Terminal for Scanning<T> {
+impl<T: Pod> Terminal for Scanning<T> {
     const NEEDS: Needs = {
         assert!(
             size_of::<T>() <= MAX_VALUE_BYTES,
@@ -46,7 +46,7 @@ impl<T> Terminal for Scanning<T> {
             shared_len: ScanTiling::<T>::SHARED,
             tile_len: ScanTiling::<T>::TILE_LEN,
             widest: size_of::<T>(),
-            words: words::<T>(),
+            words: T::WORDS,
         }
     };
 }
@@ -66,7 +66,7 @@ impl<D: Density, R: Runs, T, W: Runs> Terminal for Collecting<D, R, T, W> {
             shared_len: SelectTiling::<R, T>::SHARED,
             tile_len: SelectTiling::<R, T>::TILE_LEN,
             widest: R::WIDTHS.widest,
-            words: words::<u64>(),
+            words: u64::WORDS,
         }
     };
 }

@@ -21,7 +21,7 @@ pub use filter::Filter;
 pub use filter_map::FilterMap;
 pub use map::Map;
 pub use read::Read;
-pub use sink::Sink;
+pub use sink::{Pair, Sink};
 pub use widths::Widths;
 pub use write::{Update, Write};
 pub use zip::Zip;

@@ -1,7 +1,6 @@
 //! Where items go whose places are not their indices.
 
-use crate::types::words::Pair;
-use crate::{Out, Pod};
+use crate::{Out, Pod, Zeroable};
 
 /// One output, or two that share each item between them.
 pub trait Sink: Copy {
@@ -28,6 +27,16 @@ impl<T: Pod> Sink for Out<'_, T> {
         self.set(index, item);
     }
 }
+
+/// Two values with no padding between them.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+pub struct Pair<A, B>(pub A, pub B);
+
+// SAFETY: the fields are `Pod`, and a packed struct has no padding.
+unsafe impl<A: Pod, B: Pod> Zeroable for Pair<A, B> {}
+// SAFETY: as above.
+unsafe impl<A: Pod, B: Pod> Pod for Pair<A, B> {}
 
 impl<A: Sink, B: Sink> Sink for (A, B) {
     type Item = Pair<A::Item, B::Item>;

@@ -2,6 +2,7 @@
 
 use super::run::Slots;
 use crate::hardware::Core;
+use crate::types::words::Words;
 use crate::{Shared, WARP_SIZE, Warp};
 use bytemuck::Pod;
 
@@ -47,7 +48,7 @@ impl<'a> Block<'a> {
 
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn reduce_in<T: Pod>(
+    pub(crate) fn reduce_in<T: Words>(
         self,
         value: T,
         op: impl Fn(T, T) -> T,
@@ -117,14 +118,14 @@ impl<'a> Block<'a> {
     /// Leaves each warp's total in `scratch` for all to read. Returns the scan within the warp.
     #[inline(always)]
     #[track_caller]
-    fn share_warp_totals<T: Pod>(
+    fn share_warp_totals<T: Words>(
         self,
         value: T,
         op: impl Fn(T, T) -> T,
         scratch: impl Slots<T>,
     ) -> T {
         let warp = self.warp();
-        let scanned = warp.inclusive_scan(value, op);
+        let scanned = warp.scan_words(value, op);
         if warp.lane == warp.lanes - 1 {
             scratch.set(warp.index, scanned);
         }
@@ -135,7 +136,12 @@ impl<'a> Block<'a> {
     /// Combines the totals of the first `count` warps, of which there is at least one.
     #[inline(always)]
     #[track_caller]
-    fn fold_warps<T: Pod>(self, count: usize, op: impl Fn(T, T) -> T, scratch: impl Slots<T>) -> T {
+    fn fold_warps<T: Words>(
+        self,
+        count: usize,
+        op: impl Fn(T, T) -> T,
+        scratch: impl Slots<T>,
+    ) -> T {
         let mut total = scratch.get(0);
         // A bound that is constant with a fixed block lets the loop unroll.
         for warp in 1..self.warps() {

@@ -1,5 +1,6 @@
 //! Runs: the few neighbouring elements that one thread moves with the widest instructions that fit.
 
+use crate::types::words::{Words, each_word};
 use crate::view::{Readable, View, Writable};
 use crate::{Packet, Shared, unroll};
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
@@ -54,6 +55,17 @@ const fn unrolled_pieces<T, L: RunLen, W>() -> usize {
     if pieces < 32 { pieces } else { 32 }
 }
 
+/// Copies a `W` to or from a run of `T`s. Where those straddle words it goes byte by byte, since LLVM
+/// leaves in memory whatever has accesses that overlap in part.
+#[inline(always)]
+fn copy<T, W>(from: &[u8], to: &mut [u8]) {
+    if const { size_of::<T>() > 2 && !size_of::<T>().is_multiple_of(4) } {
+        unroll!(byte in 0..size_of::<W>() => { to[byte] = from[byte] });
+    } else {
+        to[..size_of::<W>()].copy_from_slice(&from[..size_of::<W>()]);
+    }
+}
+
 impl<T: Pod, M: Readable> View<'_, T, M> {
     /// Whether the view can be moved as runs.
     #[inline(always)]
@@ -78,7 +90,7 @@ impl<T: Pod, M: Readable> View<'_, T, M> {
     fn read_pieces<L: RunLen, W: Pod>(self, index: usize, bytes: &mut [u8]) {
         let pieces = self.slice(index * L::LEN, L::LEN).cast::<W>();
         each_piece!(piece => {
-            bytes[piece * size_of::<W>()..][..size_of::<W>()].copy_from_slice(bytes_of(&pieces.get(piece)));
+            copy::<T, W>(bytes_of(&pieces.get(piece)), &mut bytes[piece * size_of::<W>()..]);
         });
     }
 }
@@ -98,7 +110,9 @@ impl<T: Pod, M: Writable> View<'_, T, M> {
     fn write_pieces<L: RunLen, W: Pod>(self, index: usize, bytes: &[u8]) {
         let pieces = self.slice(index * L::LEN, L::LEN).cast::<W>();
         each_piece!(piece => {
-            pieces.set(piece, bytemuck::pod_read_unaligned(&bytes[piece * size_of::<W>()..][..size_of::<W>()]));
+            let mut value = W::zeroed();
+            copy::<T, W>(&bytes[piece * size_of::<W>()..], bytes_of_mut(&mut value));
+            pieces.set(piece, value);
         });
     }
 }
@@ -144,5 +158,23 @@ impl<T: Pod> Slots<T> for Wide<'_, T> {
             true => self.0.set(index, value),
             false => self.0.write_run::<One>(index, bytes_of(&value)),
         }
+    }
+}
+
+/// Slots for values that are not `Pod`.
+#[derive(Clone, Copy)]
+pub(crate) struct InWords<'a>(pub Shared<'a, u32>);
+
+impl<T: Words> Slots<T> for InWords<'_> {
+    #[inline(always)]
+    fn get(self, index: usize) -> T {
+        let slot = self.0.slice(index * T::WORDS, T::WORDS);
+        T::from_words(|word| slot.get(word))
+    }
+
+    #[inline(always)]
+    fn set(self, index: usize, value: T) {
+        let slot = self.0.slice(index * T::WORDS, T::WORDS);
+        each_word::<T>(|word| slot.set(word, value.word(word)));
     }
 }

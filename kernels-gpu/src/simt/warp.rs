@@ -1,6 +1,7 @@
 //! What the lanes of a warp do together.
 
 use crate::hardware::{Core, Shuffle};
+use crate::types::words::{Exchange, Words};
 use crate::unroll;
 use bytemuck::Pod;
 
@@ -119,11 +120,17 @@ impl Warp<'_> {
     /// Combines the values of lanes `0..=lane`. `op` must be associative, and need not commute.
     #[inline(always)]
     #[track_caller]
-    pub fn inclusive_scan<T: Pod>(self, mut value: T, op: impl Fn(T, T) -> T) -> T {
+    pub fn inclusive_scan<T: Pod>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        self.scan_words(value, op)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn scan_words<T: Words>(self, mut value: T, op: impl Fn(T, T) -> T) -> T {
         let core = self.core.called_from_here();
         let warp = Self { core, ..self };
         unroll!(step in 0..5 => {
-            let earlier = warp.shuffle_up(value, 1 << step);
+            let earlier = warp.exchange(Shuffle::Up, value, 1 << step);
             if self.lane >= 1 << step {
                 value = op(earlier, value);
             }
@@ -150,13 +157,24 @@ impl Warp<'_> {
 
     #[inline(always)]
     #[track_caller]
-    fn exchange<T: Pod>(self, kind: Shuffle, value: T, operand: usize) -> T {
+    pub(crate) fn exchange<T: Words>(self, kind: Shuffle, value: T, operand: usize) -> T {
         let operand = operand % WARP_SIZE;
-        let received = self
-            .core
-            .shuffle(kind, self.members(), value, operand as u32);
+        let received = value.exchanged(Shuffling(self, kind, operand as u32));
         // The hardware covers the ends of a full warp, but not the end of a partial one.
         let exists = self.lanes == WARP_SIZE || kind.source(self.lane, operand) < self.lanes;
         if exists { received } else { value }
+    }
+}
+
+/// A shuffle with its operand.
+#[derive(Clone, Copy)]
+struct Shuffling<'a>(Warp<'a>, Shuffle, u32);
+
+impl Exchange for Shuffling<'_> {
+    #[inline(always)]
+    #[track_caller]
+    fn of<T: Pod>(self, part: T) -> T {
+        let Self(warp, kind, operand) = self;
+        warp.core.shuffle(kind, warp.members(), part, operand)
     }
 }

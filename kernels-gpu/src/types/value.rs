@@ -1,7 +1,7 @@
 //! Values that can travel between threads, and between the host and the device.
 
-use super::words::{Pair, words};
-use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut};
+use super::words::{Both, Words};
+use bytemuck::Pod;
 
 /// A type that can be an argument, an accumulator or the result of a `#[gpu]` function.
 ///
@@ -23,9 +23,9 @@ use bytemuck::{Pod, Zeroable, bytes_of, bytes_of_mut};
     note = "use numbers, `bool`, `Pod` types, and `Option`s and tuples of them; on a struct, add `#[derive(Clone, Copy, DeviceValue)]`"
 )]
 pub trait DeviceValue<Kind>: Copy + 'static {
-    /// The value as bytes with no padding, laid out alike by every compiler.
+    /// The value as words, laid out alike by every compiler.
     #[doc(hidden)]
-    type Flat: Pod;
+    type Flat: Words;
     #[doc(hidden)]
     fn flatten(self) -> Self::Flat;
     #[doc(hidden)]
@@ -67,23 +67,23 @@ impl DeviceValue<Custom> for bool {
 }
 
 impl<T: DeviceValue<K>, K> DeviceValue<Option<K>> for Option<T> {
-    type Flat = Pair<T::Flat, u32>;
+    type Flat = Both<T::Flat, u32>;
 
     #[inline(always)]
     fn flatten(self) -> Self::Flat {
-        self.map_or(Pair::zeroed(), |value| Pair(value.flatten(), 1))
+        self.map_or(Words::from_words(|_| 0), |value| Both(value.flatten(), 1))
     }
 
     #[inline(always)]
-    fn restore(Pair(value, is_some): Self::Flat) -> Self {
+    fn restore(Both(value, is_some): Self::Flat) -> Self {
         (is_some != 0).then(|| T::restore(value))
     }
 }
 
 macro_rules! nested {
     ($wrap:ident $open:tt $last:tt) => { $last };
-    (type < $first:tt $($rest:tt)+) => { Pair<$first, nested!(type < $($rest)+)> };
-    (value , $first:tt $($rest:tt)+) => { Pair($first, nested!(value , $($rest)+)) };
+    (type < $first:tt $($rest:tt)+) => { Both<$first, nested!(type < $($rest)+)> };
+    (value , $first:tt $($rest:tt)+) => { Both($first, nested!(value , $($rest)+)) };
 }
 
 macro_rules! tuples {
@@ -113,20 +113,18 @@ tuples!(A KA B KB C KC D KD E KE F KF G KG H KH);
 
 /// The words that a flattened `T` takes.
 pub const fn flat_words<T: DeviceValue<K>, K>() -> usize {
-    words::<T::Flat>()
+    T::Flat::WORDS
 }
 
 /// `value` in its `N` words.
 #[inline(always)]
 pub fn to_words<T: DeviceValue<K>, K, const N: usize>(value: T) -> [u32; N] {
-    let mut words = [0; N];
-    bytes_of_mut(&mut words)[..size_of::<T::Flat>()].copy_from_slice(bytes_of(&value.flatten()));
-    words
+    let flat = value.flatten();
+    Words::from_words(|index| flat.word(index))
 }
 
 /// The value that is at the start of `words`.
 #[inline(always)]
 pub fn from_words<T: DeviceValue<K>, K>(words: &[u32]) -> T {
-    let bytes: &[u8] = bytemuck::cast_slice(words);
-    T::restore(bytemuck::pod_read_unaligned(&bytes[..size_of::<T::Flat>()]))
+    T::restore(Words::from_words(|index| words[index]))
 }

@@ -6,7 +6,8 @@ use crate::hardware::unroll::rolled;
 use crate::iter::widths::{Widths, fitting_power};
 use crate::iter::{Columns, Pipeline, RunOf, Runs, Yields};
 use crate::simt::run::{MAX_RUN, RunLen};
-use crate::{Pod, WARP_SIZE, unroll};
+use crate::types::words::Words;
+use crate::{WARP_SIZE, unroll};
 use core::marker::PhantomData;
 
 /// Which items a thread combines.
@@ -15,7 +16,7 @@ pub trait Order: 'static {
     const REORDERS: bool;
 
     /// The thread's share of the block's `segment`, which is some columns and their length.
-    fn fold<P: Yields<A>, A: Pod>(
+    fn fold<P: Yields<A>, A: Words>(
         grid: Grid,
         pipeline: &P,
         segment: (P::Columns, usize),
@@ -70,7 +71,7 @@ impl Order for Interleaved {
     const REORDERS: bool = true;
 
     #[inline(always)]
-    fn fold<P: Yields<A>, A: Pod>(
+    fn fold<P: Yields<A>, A: Words>(
         grid: Grid,
         pipeline: &P,
         (columns, len): (P::Columns, usize),
@@ -119,7 +120,7 @@ impl Order for Consecutive {
     const REORDERS: bool = false;
 
     #[inline(always)]
-    fn fold<P: Yields<A>, A: Pod>(
+    fn fold<P: Yields<A>, A: Words>(
         grid: Grid,
         pipeline: &P,
         (columns, len): (P::Columns, usize),
@@ -133,7 +134,7 @@ impl Order for Consecutive {
         let (end, mut total) = ((done + stretch).min(len), identity);
         // The last lane keeps the warp's total, and the others the identity.
         let mut add_row = |in_run: A| {
-            let through = warp.inclusive_scan(in_run, &op);
+            let through = warp.scan_words(in_run, &op);
             if warp.lane() == WARP_SIZE - 1 {
                 total = op(total, through);
             }

@@ -4,9 +4,9 @@ use super::fold::Order;
 use super::{BLOCK, MAILBOXES_AT, Plan};
 use crate::collective::mailbox::{Mailboxes, take_ticket};
 use crate::iter::{Columns, Yields};
-use crate::simt::run::Wide;
-use crate::types::words::words;
-use crate::{Out, Pod, Shared, Thread, WARP_SIZE, unroll};
+use crate::simt::run::InWords;
+use crate::types::words::Words;
+use crate::{Out, Shared, Thread, WARP_SIZE, unroll};
 
 /// The totals that a thread of the last block asks for at once.
 const TOTALS_AT_ONCE: usize = 4;
@@ -22,8 +22,8 @@ pub struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     /// The `u32`s of shared memory for totals of type `A`.
-    pub const fn shared_len<A>() -> usize {
-        4 + BLOCK / WARP_SIZE * words::<A>()
+    pub const fn shared_len<A: Words>() -> usize {
+        4 + BLOCK / WARP_SIZE * A::WORDS
     }
 
     #[inline(always)]
@@ -47,7 +47,7 @@ impl<'a> Grid<'a> {
 
     /// Combines the pipeline's items. One thread of the whole input's last launch gets the total.
     #[inline(always)]
-    pub fn reduce<O: Order, P: Yields<A>, A: Pod>(
+    pub fn reduce<O: Order, P: Yields<A>, A: Words>(
         self,
         pipeline: P,
         identity: A,
@@ -85,7 +85,7 @@ impl<'a> Grid<'a> {
 
     /// Combines the threads' totals, and in the block that started last, the segments' totals.
     #[inline(always)]
-    pub fn finish<O: Order, A: Pod>(
+    pub fn finish<O: Order, A: Words>(
         self,
         ticket: u32,
         own: A,
@@ -98,7 +98,7 @@ impl<'a> Grid<'a> {
             scratch,
             shared,
         } = self;
-        let (block, warp_totals) = (thread.block(), Wide(shared.skip(4).cast::<A>()));
+        let (block, warp_totals) = (thread.block(), InWords(shared.skip(4)));
         let is_first_thread = block.rank() == 0;
         if is_first_thread {
             shared.set(0, ticket);
@@ -123,7 +123,7 @@ impl<'a> Grid<'a> {
 
     /// Folds the totals from `first` to `end`, `step` apart, and empties their mailboxes.
     #[inline(always)]
-    fn collect<A: Pod>(
+    fn collect<A: Words>(
         self,
         totals: Mailboxes<A>,
         (mut first, step, end): (usize, usize, usize),

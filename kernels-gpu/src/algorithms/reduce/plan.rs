@@ -2,7 +2,7 @@
 //! every operation.
 
 use super::{BLOCK, PACKETS};
-use crate::types::words::words;
+use crate::types::words::Words;
 use crate::{Packet, Pod, Shape, Zeroable};
 
 /// Segments get several tiles once there are enough to fill a large GPU…
@@ -64,7 +64,7 @@ impl Plan {
     /// The `u64`s of scratch for totals of type `A`. They must be zero, and a finished reduction
     /// leaves them zero.
     pub fn scratch_len<A: Pod>(self) -> usize {
-        self.scratch_for_words(words::<A>())
+        self.scratch_for_words(A::WORDS)
     }
 
     pub(crate) fn scratch_for_words(self, words: usize) -> usize {

@@ -1,7 +1,7 @@
 //! How a scan or a selection is launched.
 
 use super::{LEVELS, TREE_AT};
-use crate::types::words::words;
+use crate::types::words::Words;
 use crate::{Pod, Shape, WARP_SIZE, Zeroable};
 
 /// A kernel's argument that says which tiles of an input to work on, one to a block.
@@ -45,7 +45,7 @@ impl Plan {
     /// The `u64`s of scratch for totals of type `T`. They must be zero at first, and can be used
     /// again with [another tag](Self::tagged).
     pub fn scratch_len<T: Pod>(self) -> usize {
-        self.scratch_for_words(words::<T>())
+        self.scratch_for_words(T::WORDS)
     }
 
     pub(crate) fn scratch_for_words(self, words: usize) -> usize {

@@ -55,7 +55,7 @@ impl<'a> Core<'a> {
             address
         };
         let start: *const T;
-        // SAFETY: the caller's promise. The conversion tells ptxas that the loads are global.
+        // SAFETY: the caller's promise.
         unsafe {
             asm!("cvta.global.u64 {}, {};", out(reg64) start, in(reg64) address, options(pure, nomem, nostack));
             core::slice::from_raw_parts(start, len)

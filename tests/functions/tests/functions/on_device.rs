@@ -39,7 +39,7 @@ fn an_iteration_runs_as_a_graph(stream: &Stream) -> Outcome {
         let y = step(stream, &x, &largest::queue(stream, &x)?)?;
         step::queue_into(stream, &y, &largest::queue(stream, &y)?, &mut x)?;
         largest::queue_into(stream, &x, &mut eigenvalue)?;
-        above::queue_into(stream, &x, 0.01, (&mut places, &mut count))
+        above::queue_into(stream, &x, 0.1, (&mut places, &mut count))
     })?;
     assert_eq!(eigenvalue.get(stream)?, None);
     (0..10).try_for_each(|_| stream.replay(&graph))?;

@@ -178,10 +178,15 @@ fn values_agree(stream: &Stream) -> Outcome {
             .filter(|&((a, b), _)| a % 3 != 0 && b > 40);
         assert_eq!(
             filtered_sum(stream, x, y, z)?,
-            kept.map(|((_, b), c)| (c >> 30) * i64::from(b)).sum(),
+            kept.map(|((_, b), c)| (c >> 30) * i64::from(b))
+                .sum::<i64>(),
             "{len}"
         );
-        assert_eq!(wide_sum(stream, y)?, b().map(u64::from).sum(), "{len}");
+        assert_eq!(
+            wide_sum(stream, y)?,
+            b().map(u64::from).sum::<u64>(),
+            "{len}"
+        );
         assert_eq!(
             rises(stream, x)?,
             a().zip(a().skip(1)).filter(|(a, b)| a < b).count(),
@@ -226,7 +231,7 @@ fn values_agree(stream: &Stream) -> Outcome {
         assert_eq!(best(stream, y)?, candidates.fold(NO_BEST, better), "{len}");
         assert_eq!(
             squares(stream, 3, len)?,
-            (3..=len as u64).map(|i| (i % 1000).pow(2)).sum(),
+            (3..=len as u64).map(|i| (i % 1000).pow(2)).sum::<u64>(),
             "{len}"
         );
     }
@@ -411,7 +416,7 @@ fn elements_change_in_place(stream: &Stream) -> Outcome {
         assert!(odd.iter().eq(a.iter().filter(|a| *a % 2 == 1)));
         assert_eq!(
             halve_and_sum(stream, &mut x)?,
-            a.iter().map(|&a| u64::from(a)).sum()
+            a.iter().map(|&a| u64::from(a)).sum::<u64>()
         );
         assert!(stream.download(&x)?.into_iter().eq(a.iter().map(|a| a / 2)));
         assert!(stream.download(device.1.slice(offset..)?)? == b);

@@ -1,0 +1,61 @@
+use host::prelude::*;
+
+#[gpu]
+fn never_run(x: &[f32]) {
+    x.gpu_iter().map(|x| x + 1.0);
+}
+
+#[gpu]
+fn named_and_never_run(x: &[f32]) {
+    let doubled = x.gpu_iter().map(|x| 2.0 * x);
+}
+
+#[gpu]
+fn two_pipelines(x: &[f32]) -> f32 {
+    let total: f32 = x.gpu_iter().sum();
+    x.gpu_iter().map(|x| x / total).sum()
+}
+
+#[gpu]
+fn no_pipeline(x: &[f32]) -> f32 {
+    x.iter().sum()
+}
+
+#[gpu]
+fn in_a_loop(x: &mut [f32]) {
+    for _ in 0..3 {
+        x.gpu_iter().for_each(|x| *x *= 2.0);
+    }
+}
+
+#[gpu]
+fn unknown_adapter(x: &[f32]) -> f32 {
+    x.gpu_iter().skip(1).sum()
+}
+
+#[gpu]
+fn not_a_source(x: &[f32]) -> f32 {
+    x.split_at(1).0.gpu_iter().sum()
+}
+
+#[gpu]
+fn returns_early(x: &[f32]) -> f32 {
+    if x.is_empty() {
+        return 1.0;
+    }
+    x.gpu_iter().sum()
+}
+
+#[gpu]
+fn length_from_data(x: &[usize]) -> usize {
+    (0..x[0]).gpu_iter().sum()
+}
+
+#[gpu]
+fn length_from_a_mutable(n: usize) -> usize {
+    let mut end = n;
+    end += 1;
+    (0..end).gpu_iter().sum()
+}
+
+fn main() {}
