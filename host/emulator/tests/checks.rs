@@ -1,5 +1,7 @@
 //! The finer points of the memory model. The common mistakes are in the `mistakes` crate.
 
+#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+
 mod common;
 
 use common::{buffer, checked, expect, launch, unwritten, values, zeros};

@@ -1,5 +1,7 @@
 //! A launch that fails while destructors are due is reported, and they have no effects.
 
+#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+
 mod common;
 
 use common::{buffer, every_mode, expect, launch, values, zeros};

@@ -1,5 +1,7 @@
 //! What holds with the checks on or off: results, progress, bounds, panics and deadlocks.
 
+#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+
 mod common;
 
 use common::{buffer, every_mode, expect, launch, unwritten, values, zeros};

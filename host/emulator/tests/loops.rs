@@ -1,5 +1,7 @@
 //! Loops that repeat their operations: the bounded ones end, and the others are deadlocks.
 
+#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+
 mod common;
 
 use common::{buffer, checked, expect, launch, values, zeros};

@@ -32,7 +32,7 @@ macro_rules! values {
 }
 
 /// The operations of [`ops`](crate::ops), with their result as a new buffer or a value. A new buffer
-/// comes from the cache, and costs no wait. A value and a selection wait for the stream.
+/// comes from the cache. A value and a selection wait for the stream, to learn the result or its length.
 ///
 /// ```
 /// use host::{Device, ops::Keep};
