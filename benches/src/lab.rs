@@ -112,5 +112,6 @@ fn words<T>(len: usize) -> usize {
 }
 
 fn first<T: Pod>(words: &mut [u64], len: usize) -> &mut [T] {
-    &mut bytemuck::cast_slice_mut(words)[..len]
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(words);
+    bytemuck::cast_slice_mut(&mut bytes[..len * size_of::<T>()])
 }

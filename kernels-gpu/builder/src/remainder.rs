@@ -25,12 +25,14 @@ fn instruction(line: &str) -> Option<Instruction<'_>> {
 }
 
 /// A function's lines with its remainders made exact, and whether one is left that is not.
-pub fn correct(lines: &[&str]) -> (Vec<String>, bool) {
+pub fn correct<'a>(lines: &[&'a str]) -> (Vec<String>, bool) {
     // Registers that hold a truncated value, and those of them that have not met their remainder.
     let (mut truncated, mut pending) = (Vec::<(&str, &str)>::new(), Vec::new());
     let (mut magnitudes, mut quotients, mut inexact) = (Vec::new(), Vec::new(), false);
     let (mut corrected, mut is_inline) = (Vec::new(), false);
     let (mut remainders, mut infinity_tests) = (Vec::new(), Vec::new());
+    // Registers that hold another's value, but for its sign.
+    let mut resigned = Vec::<(&str, &str)>::new();
     for &line in lines {
         is_inline |= line.contains("// begin inline asm");
         is_inline &= !line.contains("// end inline asm");
@@ -43,6 +45,13 @@ pub fn correct(lines: &[&str]) -> (Vec<String>, bool) {
             let known = truncated.iter().find(|(register, _)| *register == operand);
             known.map(|&(_, origin)| origin)
         };
+        let unsigned = |resigned: &[(&'a str, &'a str)], operand: &'a str| {
+            let known = resigned.iter().find(|(register, _)| *register == operand);
+            known.map_or(operand, |&(_, source)| source)
+        };
+        if let ("abs" | "neg", &[result, value]) = (name, &operands[..]) {
+            resigned.push((result, unsigned(&resigned, value)));
+        }
         match (name, &operands[..]) {
             ("cvt.rzi.f32" | "cvt.rzi.f64", &[result, _]) => {
                 truncated.push((result, result));
@@ -52,15 +61,19 @@ pub fn correct(lines: &[&str]) -> (Vec<String>, bool) {
             ("fma.rn", &[result, a, b, x]) => {
                 if let Some((from, y)) = origin(a).zip(Some(b)).or(origin(b).zip(Some(a))) {
                     pending.retain(|register| *register != from);
-                    remainders.push(result);
+                    remainders.push((result, x, unsigned(&resigned, y)));
                     corrected.pop();
                     corrected.extend(exact(ty, result, x, y).lines().map(str::to_owned));
                 }
             }
             // LLVM gives `x` for an infinite divisor, even if `x` is infinite too.
-            ("testp.infinite", &[test, _]) => infinity_tests.push(test),
-            ("selp", &[result, _, remainder, test])
-                if remainders.contains(&remainder) && infinity_tests.contains(&test) =>
+            ("testp.infinite", &[test, value])
+            | ("setp.eq", &[test, value, "0f7F800000" | "0d7FF0000000000000"]) => {
+                infinity_tests.push((test, unsigned(&resigned, value)));
+            }
+            ("selp", &[result, x, remainder, test])
+                if (infinity_tests.iter())
+                    .any(|&(known, y)| known == test && remainders.contains(&(remainder, x, y))) =>
             {
                 corrected.pop();
                 corrected.push(format!("mov.{ty} {result}, {remainder};"));
@@ -136,6 +149,19 @@ mod tests {
         ] {
             let expected = format!("{start}{}", exact("f32", "%r6", "%r1", "%r2"));
             assert_eq!(corrected(&format!("{start}{fma}")), (expected, false));
+        }
+    }
+
+    #[test]
+    fn only_the_choice_that_belongs_to_a_remainder_is_dropped() {
+        let start = "cvt.rzi.f32.f32 %r4, %r3;\nfma.rn.f32 %r6, %r4, %r2, %r1;\nabs.f32 %r7, %r2;";
+        for (test, is_dropped) in [
+            ("testp.infinite.f32 %p1, %r2;", true),
+            ("setp.eq.f32 %p1, %r7, 0f7F800000;", true),
+            ("testp.infinite.f32 %p1, %r9;", false),
+        ] {
+            let (ptx, _) = corrected(&format!("{start}\n{test}\nselp.f32 %r8, %r1, %r6, %p1;"));
+            assert_eq!(ptx.ends_with("mov.f32 %r8, %r6;"), is_dropped, "{test}");
         }
     }
 

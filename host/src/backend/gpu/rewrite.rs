@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 /// The first PTX version with `sm_90`.
 const PTX_VERSION: (u32, u32) = (7, 8);
-const PROLOGUE: &str = "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;\n";
+const PROLOGUE: &str = "griddepcontrol.launch_dependents;\ngriddepcontrol.wait;\n";
 /// The first driver that can allocate registers for `match_byte`'s ballots on these GPUs.
 const TAKES_BALLOTS: (u32, u32) = (12, 5);
 

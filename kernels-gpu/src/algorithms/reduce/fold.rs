@@ -49,11 +49,7 @@ impl<O: Order, R: Runs> RunLen for Tiling<O, R> {
 
 impl<O: Order, R: Runs> Tiling<O, R> {
     /// The runs that a thread has in flight.
-    const ROWS: usize = fitting_power(
-        Self::LEN * R::WIDTHS.total,
-        if O::REORDERS { 16 * PACKETS } else { 128 },
-        PACKETS,
-    );
+    const ROWS: usize = fitting_power(Self::LEN * R::WIDTHS.total, 128, PACKETS);
 
     /// What a segment's length is a multiple of.
     pub const UNIT: usize = BLOCK

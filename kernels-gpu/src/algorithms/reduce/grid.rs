@@ -116,7 +116,13 @@ impl<'a> Grid<'a> {
             // No lane starts to wait before the first has posted this block's own total.
             thread.warp().sync();
             let share = O::share(block.rank(), plan.segments);
-            total = block.reduce_in(self.collect(totals, share, identity, &op), &op, warp_totals);
+            let own = self.collect(totals, share, identity, &op);
+            if plan.segments <= WARP_SIZE {
+                // The other warps have only the identity to add, so no barrier is needed.
+                let is_last_lane = block.rank() == WARP_SIZE - 1;
+                return is_last_lane.then_some(thread.warp().scan_words(own, &op));
+            }
+            total = block.reduce_in(own, &op, warp_totals);
         }
         is_first_thread.then_some(total)
     }
