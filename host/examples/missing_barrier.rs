@@ -2,7 +2,10 @@
 //!
 //! `cargo run -p host --example missing_barrier`
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 use host::{Device, Error, Shape};
 use kernels_gpu::{In, Out, Shared, Thread, kernel};

@@ -1,7 +1,7 @@
 //! What can go wrong.
 
-use host_emulator::Report;
-use kernels_gpu::Dim3;
+use host_emulator::{Problem, Report};
+use kernels_gpu::{Dim3, entry::Refusal};
 use std::fmt;
 
 /// The result of a call into this crate.
@@ -127,6 +127,22 @@ impl Error {
     pub(crate) fn invalid(cause: impl Into<String>) -> Self {
         Self::InvalidArgument {
             cause: cause.into(),
+        }
+    }
+
+    /// Bad input that a kernel found.
+    pub(crate) fn refused(kernel: &str, refusal: Refusal) -> Self {
+        Self::invalid(format!("{} (found by `{kernel}`)", refusal.cause()))
+    }
+
+    /// A launch that failed on the emulator, where a refusal is a panic.
+    pub(crate) fn emulated(report: Box<Report>) -> Self {
+        let text = report.to_string();
+        let is_named =
+            |refusal: &Refusal| report.kind() == Problem::Panic && text.contains(refusal.cause());
+        match Refusal::ALL.into_iter().find(is_named) {
+            Some(refusal) => Self::refused(report.kernel(), refusal),
+            None => Self::Emulator(report),
         }
     }
 

@@ -39,12 +39,12 @@ pub use backend::DeviceInfo;
 pub use error::{Error, Memory, Result};
 pub use function::scalar::Scalar;
 pub use kernels_gpu::__function::prelude::{DeviceValue, Pod, gpu};
-pub use kernels_gpu::{self, Dim3, Kernel, Number, Shape};
+pub use kernels_gpu::{self, Dim3, Integer, Kernel, Number, Shape};
 pub use memory::buffer::{Buffer, Slice, SliceMut};
 pub use memory::pinned::{Pinned, Transfer, TransferError};
 pub use runtime::launch::{Arg, Args, SharedLen};
 pub use runtime::{device::Device, event::Event, graph::Graph, stream::Stream};
-pub use slices::calls::*;
+pub use slices::{calls::*, uploaded::*};
 
 /// What a program with `#[gpu]` functions or kernels needs: `use host::prelude::*;`.
 pub mod prelude {

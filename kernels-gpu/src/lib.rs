@@ -50,21 +50,53 @@ mod collective;
 #[path = "collective/lookback/mod.rs"]
 mod lookback;
 
+/// The arguments that the hidden kernels share.
+#[doc(hidden)]
+pub mod __arguments {
+    pub use crate::collective::operator::{Least, Operator, Sum};
+    pub use crate::collective::order::Ranking;
+    pub use crate::collective::step::{Phase, Step};
+}
+
+#[doc(hidden)]
+#[path = "algorithms/convert.rs"]
+pub mod convert;
+#[doc(hidden)]
+#[path = "algorithms/groups/mod.rs"]
+pub mod groups;
 #[path = "algorithms/histogram/mod.rs"]
 pub mod histogram;
 #[path = "algorithms/map.rs"]
 pub mod map;
 #[path = "algorithms/matmul/mod.rs"]
 pub mod matmul;
+#[doc(hidden)]
+#[path = "algorithms/merge/mod.rs"]
+pub mod merge;
+#[doc(hidden)]
+#[path = "algorithms/permute.rs"]
+pub mod permute;
 #[path = "algorithms/reduce/mod.rs"]
 pub mod reduce;
+#[doc(hidden)]
+#[path = "algorithms/runs/mod.rs"]
+pub mod runs;
 #[path = "algorithms/scan.rs"]
 pub mod scan;
+#[doc(hidden)]
+#[path = "algorithms/search.rs"]
+pub mod search;
+#[doc(hidden)]
+#[path = "algorithms/segments/mod.rs"]
+pub mod segments;
 #[path = "algorithms/select/mod.rs"]
 pub mod select;
 #[doc(hidden)]
 #[path = "algorithms/sort/mod.rs"]
 pub mod sort;
+#[doc(hidden)]
+#[path = "algorithms/statistics/mod.rs"]
+pub mod statistics;
 #[path = "algorithms/transpose.rs"]
 pub mod transpose;
 

@@ -1,6 +1,9 @@
 //! What the emulator checks outside a kernel: downloads, and the limits of the GPU it stands for.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 use host::emulator::{Options, Problem};
 use host::{Buffer, Device, Error, Result, Shape, SharedLen, Stream, ops};

@@ -2,7 +2,10 @@
 //!
 //! Each figure is the median of five launches. A rate that holds as the job grows is linear time.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 use host_emulator::{Argument, Launch, Memory, Options};
 use kernels_gpu::entry::Entry;

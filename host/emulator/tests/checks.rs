@@ -1,6 +1,9 @@
 //! The finer points of the memory model. The common mistakes are in the `mistakes` crate.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 mod common;
 

@@ -1,6 +1,9 @@
 //! A launch that fails while destructors are due is reported, and they have no effects.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 mod common;
 

@@ -1,6 +1,9 @@
 //! What holds with the checks on or off: results, progress, bounds, panics and deadlocks.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 mod common;
 

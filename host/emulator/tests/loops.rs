@@ -1,6 +1,9 @@
 //! Loops that repeat their operations: the bounded ones end, and the others are deadlocks.
 
-#![allow(deprecated, reason = "these kernels are for the emulator, and need no PTX")]
+#![allow(
+    deprecated,
+    reason = "these kernels are for the emulator, and need no PTX"
+)]
 
 mod common;
 

@@ -226,7 +226,7 @@ impl Queue for EmulatorQueue {
             arguments: &arguments,
         };
         let fault = host_emulator::run(&launch, &self.options).err();
-        *lock(&self.fault) = fault.map(Error::Emulator);
+        *lock(&self.fault) = fault.map(Error::emulated);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! A call of a function: gets its arguments to the device, runs it, and hands its result back.
 
 use super::argument::{Argument, Place};
+use super::extent::Extent;
 use super::launch::{Compiled, Ready};
 use super::scalar::{Scalar, Words};
 use super::target::{Output, Outputs, Target};
@@ -8,17 +9,17 @@ use crate::error::same_len;
 use crate::ops::Part;
 use crate::slices::job::{Column, Job, Summary};
 use crate::{Buffer, DeviceValue, Error, Pod, Result, SliceMut, Stream};
-use kernels_gpu::__function::{Needs, flat_words, from_words};
+use kernels_gpu::__function::{Algorithm, Needs, flat_words, from_words};
 use kernels_gpu::entry::Entry;
 use smallvec::smallvec;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// The length that all of a function's sources have. `lengths` is the user's code.
+/// The length that all of a function's sources have, and its extent. `lengths` is the user's code.
 pub fn common_length<const N: usize>(
     function: &str,
-    lengths: impl FnOnce() -> [(&'static str, Option<usize>); N],
-) -> Result<usize> {
-    let lengths = catch_unwind(AssertUnwindSafe(lengths)).map_err(|payload| {
+    lengths: impl FnOnce() -> ([(&'static str, Option<usize>); N], Extent),
+) -> Result<(usize, Extent)> {
+    let (lengths, extent) = catch_unwind(AssertUnwindSafe(lengths)).map_err(|payload| {
         let text = payload.downcast_ref::<&str>().copied();
         let cause = text
             .or(payload.downcast_ref::<String>().map(String::as_str))
@@ -36,7 +37,7 @@ pub fn common_length<const N: usize>(
         })?;
         same_len(*first.get_or_insert((source, len)), (source, len))?;
     }
-    Ok(first.map_or(0, |(_, len)| len))
+    Ok((first.map_or(0, |(_, len)| len), extent))
 }
 
 /// A function with its arguments.
@@ -44,6 +45,7 @@ pub struct Invocation<'a> {
     stream: &'a Stream,
     compiled: Compiled,
     len: usize,
+    output_len: usize,
     arguments: Vec<Argument<'a>>,
 }
 
@@ -60,7 +62,7 @@ impl<'a> Invocation<'a> {
         stream: &'a Stream,
         function: &'static str,
         kernel: Option<(&'static Entry, Needs)>,
-        len: usize,
+        (len, extent): (usize, Extent),
         arguments: Vec<Argument<'a>>,
     ) -> Result<Self> {
         let (entry, needs) = kernel.ok_or_else(|| Error::BadLaunch {
@@ -69,8 +71,13 @@ impl<'a> Invocation<'a> {
         })?;
         Ok(Self {
             stream,
-            compiled: Compiled { entry, needs },
+            compiled: Compiled {
+                entry,
+                needs,
+                extent,
+            },
             len,
+            output_len: extent.output_len(needs.algorithm, len, &arguments)?,
             arguments,
         })
     }
@@ -113,12 +120,15 @@ impl<'a> Invocation<'a> {
     fn write_outputs(self, mut outputs: Outputs) -> Result<()> {
         let (stream, selects) = (self.stream, self.compiled.selects());
         for output in &outputs.buffers {
-            same_len(("each source", self.len), ("the target", output.len()))?;
+            same_len(
+                ("the result", self.output_len),
+                ("the target", output.len()),
+            )?;
         }
         if !outputs.buffers.is_empty() && outputs.words.is_some() != selects {
             return Err(Error::invalid(match selects {
                 true => {
-                    "after a filter the target needs a place for the count: pass `(&mut buffer, &mut count)`"
+                    "after a filter, `partition` or `runs`, the target needs a place for the count: pass `(&mut buffer, &mut count)`"
                 }
                 false => "with no filter there is no count to write: pass the buffer alone",
             }));
@@ -142,7 +152,8 @@ impl<'a> Invocation<'a> {
 
     /// The bytes of each output, whose elements have these `sizes`.
     fn new_buffers<const N: usize>(self, sizes: [usize; N]) -> Result<[Buffer<u8>; N]> {
-        let (stream, len, selects) = (self.stream, self.len, self.compiled.selects());
+        let (stream, len, selects) = (self.stream, self.output_len, self.compiled.selects());
+        let partitions = self.compiled.needs.algorithm == Algorithm::Partition;
         let buffers = if !selects {
             let mut buffers = allocate(stream, &sizes, len)?;
             self.run(outputs(&mut buffers, &sizes, None))?;
@@ -158,10 +169,11 @@ impl<'a> Invocation<'a> {
             let mut buffers = allocate(stream, &sizes, len)?;
             let count: usize = stream
                 .value(|count| self.run(outputs(&mut buffers, &sizes, Some(count.cast()?))))?;
-            let shorten = |(buffer, size)| stream.shortened(buffer, count * size);
+            let shorten = |((buffer, size), count)| stream.shortened(buffer, count * size);
             buffers
                 .into_iter()
                 .zip(sizes)
+                .zip([count, if partitions { len - count } else { count }])
                 .map(shorten)
                 .collect::<Result<_>>()?
         };
@@ -212,6 +224,7 @@ impl<'a> Invocation<'a> {
             compiled,
             len,
             arguments,
+            ..
         } = self;
         let (mut columns, mut copies, mut ready) =
             (Vec::new(), Vec::new(), Vec::with_capacity(arguments.len()));

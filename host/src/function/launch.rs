@@ -1,11 +1,13 @@
-//! One launch of a function's kernel.
+//! The launches of a function's kernel.
 
 use super::argument::Place;
+use super::extent::Extent;
+use super::phases::Phases;
 use super::target::Outputs;
 use crate::memory::scratch::Author;
 use crate::ops::{self, Part};
 use crate::runtime::{allocation::Region, launch::Bound};
-use crate::{Result, SliceMut, Stream};
+use crate::{Result, Slice, SliceMut, Stream};
 use bytemuck::Zeroable;
 use kernels_gpu::__function::{Algorithm, Needs, Pass};
 use kernels_gpu::entry::Entry;
@@ -16,6 +18,7 @@ use smallvec::SmallVec;
 pub struct Compiled {
     pub entry: &'static Entry,
     pub needs: Needs,
+    pub extent: Extent,
 }
 
 /// An argument that is ready for the device, or for a chunk's memory to stand in for it.
@@ -26,9 +29,32 @@ pub struct Ready<'a> {
     pub is_streamed: bool,
 }
 
+impl Ready<'_> {
+    /// The memory of a slice that is on the device whole.
+    pub fn bytes(&self) -> Option<Slice<'_, u8>> {
+        match &self.place {
+            Some(Place::Read(slice)) => Some(*slice),
+            Some(Place::Write(slice)) => Some(slice.as_slice()),
+            _ => None,
+        }
+    }
+
+    /// The same for a mutable slice, for the library's kernels to write in the function's stead.
+    pub fn target(&self) -> Option<SliceMut<'_, u8>> {
+        match &self.place {
+            Some(Place::Write(slice)) => Some(slice.alias()),
+            _ => None,
+        }
+    }
+}
+
 impl Compiled {
+    /// Whether only the device knows the length of the outputs.
     pub fn selects(self) -> bool {
-        self.needs.algorithm == Algorithm::Select
+        matches!(
+            self.needs.algorithm,
+            Algorithm::Select | Algorithm::Partition | Algorithm::Runs
+        )
     }
 
     /// How `len` elements may be cut. Each part of a selection is a selection of its own.
@@ -43,6 +69,7 @@ impl Compiled {
                 let (plan, words) = ops::scan::within_limit(self.needs.look_back_plan(len))?;
                 (plan.chunk_unit(), words)
             }
+            _ => unreachable!("the other algorithms stream nothing"),
         };
         Ok(ops::Needs {
             unit,
@@ -69,9 +96,10 @@ impl Compiled {
             whole_len,
             ..Pass::zeroed()
         };
-        let launch = |pass: Pass, shape, scratch: Option<SliceMut<u64>>| {
+        let launch = |pass: Pass, shape, [scratch, spare]: [Option<SliceMut<u64>>; 2]| {
             let words = [
-                scratch.map(|scratch| scratch.region()),
+                scratch.as_ref().map(SliceMut::region),
+                spare.as_ref().map(SliceMut::region),
                 outputs.words.as_ref().map(SliceMut::region),
             ];
             let mut bound = SmallVec::<[_; 16]>::new();
@@ -122,14 +150,18 @@ impl Compiled {
             stream.launch_bound(self.entry, shape, &bound)
         };
         match self.needs.algorithm {
-            Algorithm::Map => launch(pass, self.needs.map_shape(len), None),
+            Algorithm::Map => launch(pass, self.needs.map_shape(len), [None, None]),
             Algorithm::Reduce => {
                 let plan = self.needs.reduce_plan(whole_len);
                 ops::reduce::with_scratch(stream, Author::Library, plan, part, |reduce, scratch| {
-                    launch(Pass { reduce, ..pass }, reduce.shape(), Some(scratch))
+                    launch(
+                        Pass { reduce, ..pass },
+                        reduce.shape(),
+                        [Some(scratch), None],
+                    )
                 })
             }
-            Algorithm::Scan | Algorithm::Select => {
+            Algorithm::Scan | Algorithm::Select | Algorithm::Partition => {
                 let part = if self.selects() {
                     Part::whole(len)
                 } else {
@@ -142,9 +174,27 @@ impl Compiled {
                     plan,
                     part,
                     |look_back, scratch| {
-                        launch(Pass { look_back, ..pass }, look_back.shape(), Some(scratch))
+                        launch(
+                            Pass { look_back, ..pass },
+                            look_back.shape(),
+                            [Some(scratch), None],
+                        )
                     },
                 )
+            }
+            _ => {
+                let phases = Phases {
+                    stream,
+                    needs: self.needs,
+                    pass,
+                    launch: &launch,
+                };
+                let slices = arguments
+                    .iter()
+                    .filter_map(|argument| argument.bytes().map(Slice::region));
+                let regions =
+                    slices.chain(outputs.buffers.iter().map(|output| output.bytes.region()));
+                stream.exclusively(regions, || phases.run(self.extent, arguments))
             }
         }
     }

@@ -28,14 +28,18 @@
 //! ```
 
 mod argument;
+mod extent;
 mod invocation;
 mod launch;
+mod phases;
 pub(crate) mod scalar;
 mod target;
 
 #[doc(hidden)]
 pub use argument::Argument;
 pub use argument::{Input, InputMut, Value};
+#[doc(hidden)]
+pub use extent::Extent;
 #[doc(hidden)]
 pub use invocation::{Invocation, common_length};
 pub use target::Target;

@@ -217,6 +217,11 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         self.0.cast().map(SliceMut)
     }
 
+    /// A second handle on the elements. The launches that get either must come one after the other.
+    pub(crate) fn alias(&self) -> SliceMut<'_, T> {
+        SliceMut(self.0)
+    }
+
     pub(crate) fn into_slice(self) -> Slice<'a, T> {
         self.0
     }

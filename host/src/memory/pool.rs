@@ -31,8 +31,9 @@ impl Device {
     /// Limits each later call on slices to `bytes` of device memory, and half as much pinned
     /// memory. What the device keeps between calls has the same limits.
     ///
-    /// A larger input goes through in chunks, with the same result. Only sorting, `transpose` and
-    /// `matmul` take the device memory that they need, since they cannot work in chunks.
+    /// A larger input goes through in chunks, with the same result. That holds for arithmetic,
+    /// `sum`, `min`, `max`, `dot`, plain scans, selections and histograms. The other calls take the
+    /// device memory that they need.
     pub fn set_memory_budget(&self, bytes: usize) {
         if let Some(pool) = self.pool() {
             pool.budget.store(bytes, Relaxed);
@@ -41,8 +42,8 @@ impl Device {
     }
 
     /// The same device, whose calls on slices tell `hook` the elements done and the elements in
-    /// all: before each chunk and at the end, on the caller's thread. Sorting, `transpose` and
-    /// `matmul` report nothing.
+    /// all: before each chunk and at the end, on the caller's thread. Calls that do not work
+    /// in chunks report nothing.
     #[must_use]
     pub fn with_progress(&self, hook: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         let handle = Handle {
@@ -65,13 +66,13 @@ impl Device {
     }
 
     /// Lends a workspace. One whose work failed is dropped, as its scratch may be half used.
-    pub(crate) fn with_workspace(
+    pub(crate) fn with_workspace<R>(
         &self,
-        work: impl FnOnce(&mut Workspace) -> Result<()>,
-    ) -> Result<()> {
+        work: impl FnOnce(&mut Workspace) -> Result<R>,
+    ) -> Result<R> {
         let mut workspace = self.take_workspace()?;
-        work(&mut workspace)?;
-        self.keep_workspace(workspace)
+        let result = work(&mut workspace)?;
+        self.keep_workspace(workspace).map(|()| result)
     }
 
     /// `None` for a workspace's own handle.

@@ -6,24 +6,45 @@
 //!
 //! Most are also methods of [`Stream`](crate::Stream), which return a new buffer or a value.
 
+mod convert;
+pub(crate) mod groups;
 pub(crate) mod histogram;
+pub(crate) mod indices;
+mod keys;
 mod map;
 pub(crate) mod matrix;
+pub(crate) mod merge;
 mod part;
+mod partition;
+pub(crate) mod permute;
 pub(crate) mod reduce;
+mod reduction;
 mod returning;
 pub(crate) mod scan;
+mod search;
+pub(crate) mod segments;
 pub(crate) mod select;
 mod sort;
+pub(crate) mod statistics;
 pub mod textbook;
 mod words;
 
+pub use convert::*;
+pub use groups::*;
 pub use histogram::{histogram, histogram_bytes};
 pub use kernels_gpu::{scan::Mode, select::Keep};
+pub use keys::*;
 pub use map::*;
 pub use matrix::{matadd, matmul, transpose};
+pub use merge::*;
 pub(crate) use part::{Needs, Part};
+pub use partition::*;
+pub use permute::*;
 pub use reduce::*;
+pub use reduction::Reduction;
 pub use scan::*;
+pub use search::*;
+pub use segments::*;
 pub use select::*;
 pub use sort::*;
+pub use statistics::*;

@@ -218,6 +218,24 @@ fn launch_part<A: Pod>(
     )
 }
 
+/// Calls `launch` with the plan and scratch that reduce `len` elements of `T` in totals of type `A`.
+pub(super) fn launch_whole<T: Pod, A: Pod, R: Pod>(
+    stream: &Stream,
+    len: usize,
+    result: SliceMut<R>,
+    launch: impl FnOnce(Plan, SliceMut<u64>, SliceMut<R>) -> Result<()>,
+) -> Result<()> {
+    same_len(("a result", 1), ("its buffer", result.len()))?;
+    let plan = Plan::new::<T>(len);
+    with_scratch(
+        stream,
+        Author::Library,
+        (plan, plan.scratch_len::<A>()),
+        Part::whole(len),
+        |plan, scratch| launch(plan, scratch, result),
+    )
+}
+
 /// [`launch_part`] for totals of any type, given the `words` of scratch that they need.
 pub(crate) fn with_scratch(
     stream: &Stream,

@@ -197,6 +197,23 @@ pub(crate) fn with_scratch(
     launch(plan.chunk(part.start, part.len), scratch.first(words)?)
 }
 
+/// Calls `launch` with the plan and scratch of a look-back over so many `tiles`, for totals of `words`.
+pub(crate) fn over_tiles(
+    stream: &Stream,
+    (tiles, block): (usize, usize),
+    words: usize,
+    launch: impl FnOnce(Plan, SliceMut<u64>) -> Result<()>,
+) -> Result<()> {
+    let plan = within_limit(Plan::new(tiles, 1, block))?;
+    with_scratch(
+        stream,
+        Author::Library,
+        (plan, plan.scratch_for_words(words)),
+        Part::whole(tiles),
+        launch,
+    )
+}
+
 /// Explains why a scan or a selection has no plan.
 pub(crate) fn within_limit<P>(plan: Option<P>) -> Result<P> {
     plan.ok_or_else(|| Error::invalid("the input is over the limit of 1 TiB"))

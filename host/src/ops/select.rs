@@ -1,7 +1,8 @@
 //! Stable selection. The kept elements go to the front of an `output` as long as the input, whose
 //! other elements stay as they were, and their number goes to a `count` of one element.
 
-use super::{Needs, Part, scan, words::word_bytes};
+use super::words::{by_words, word_bytes};
+use super::{Needs, Part, scan};
 use crate::error::same_len;
 use crate::memory::scratch::Author;
 use crate::{Arg, Number, Pod, Result, Slice, SliceMut, Stream};
@@ -40,12 +41,10 @@ pub fn select_flagged<'a, T: Pod>(
         ("the list of flags", flags.len()),
     )?;
     same_len(("the input", input.len()), ("the output", output.len()))?;
-    match word_bytes([input, output.as_slice()]) {
-        8 => flagged_words::<u64>(stream, input.cast()?, flags, output.cast()?, count),
-        4 => flagged_words::<u32>(stream, input.cast()?, flags, output.cast()?, count),
-        2 => flagged_words::<u16>(stream, input.cast()?, flags, output.cast()?, count),
-        _ => flagged_words::<u8>(stream, input.cast()?, flags, output.cast()?, count),
-    }
+    by_words!(
+        word_bytes([input, output.as_slice()]),
+        flagged_words(stream, input.cast()?, flags, output.cast()?, count)
+    )
 }
 
 fn flagged_words<W: Pod>(

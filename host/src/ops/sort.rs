@@ -1,11 +1,11 @@
 //! Stable radix sort.
 
+use super::indices::check_holds;
 use crate::error::same_len;
 use crate::memory::scratch::Scratch;
-use crate::{Number, Pod, Result, Shape, SliceMut, Stream};
-use kernels_gpu::Integer;
+use crate::{Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::sort::{self, Huge, KeyOrder, Large, NoValue, Single, Size, Small, tiling};
-use std::mem;
+use kernels_gpu::{__arguments::Ranking, Integer};
 
 /// The direction of a sort.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,6 +15,12 @@ pub enum Order {
     Ascending,
     /// The highest key first.
     Descending,
+}
+
+impl Order {
+    pub(super) fn ranking<T: Number>(self) -> Ranking {
+        Ranking::of::<T>(self == Self::Descending)
+    }
 }
 
 /// Sorts `keys` in place. Floats are ordered as by `total_cmp`, and keep their bits.
@@ -87,6 +93,48 @@ pub fn sort_pairs<'a, K: Number, V: Pod>(
     }
 }
 
+/// The `indices` that put `keys` in order, as [`sort_pairs`] would. The scratch is two copies of the
+/// keys and one of the indices.
+pub fn argsort<'a, K: Number, I: Integer>(
+    stream: &Stream,
+    keys: impl Into<Slice<'a, K>>,
+    order: Order,
+    indices: impl Into<SliceMut<'a, I>>,
+) -> Result<()> {
+    let (keys, mut indices) = (keys.into(), indices.into());
+    same_len(("keys", keys.len()), ("indices", indices.len()))?;
+    check_holds::<I>(keys.len().saturating_sub(1))?;
+    let mut copy = stream.duplicate(keys)?;
+    stream.exclusively([indices.region()], || {
+        super::iota::<I>(stream, &mut indices)?;
+        sort_pairs::<K, I>(stream, &mut copy, &mut indices, order)
+    })
+}
+
+/// Keys and values in the two places between which the passes move them. The first pass writes the first.
+pub(crate) type Sides<'a, K, V> = [(SliceMut<'a, K>, SliceMut<'a, V>); 2];
+/// What the first pass reads, where that is not the second side.
+type Source<'a, K, V> = (Option<Slice<'a, K>>, Option<Slice<'a, V>>);
+
+/// Sorts `keys` and their values into the second of the `sides`.
+pub(super) fn sort_to<K: Number, V: Pod>(
+    stream: &Stream,
+    (keys, values): (Slice<K>, Option<Slice<V>>),
+    [first, second]: Sides<K, V>,
+    order: Order,
+) -> Result<()> {
+    let sides = [
+        (first.0.cast::<K::Bits>()?, first.1),
+        (second.0.cast()?, second.1),
+    ];
+    sort_digits(
+        stream,
+        (Some(keys.cast()?), values),
+        sides,
+        (key_order::<K>(order), sort::passes::<K>() as u32),
+    )
+}
+
 fn key_order<T: Number>(order: Order) -> u32 {
     KeyOrder::of::<T>(order == Order::Descending).to_bits()
 }
@@ -98,57 +146,82 @@ fn sort_bits<K: Integer, V: Pod>(
     order: u32,
 ) -> Result<()> {
     let (len, single) = (keys.len(), tiling::<K, V, Single>());
-    let multiprocessors = stream.device().info().multiprocessors;
     stream.exclusively([keys.region(), values.region()], || {
         if len <= single.keys() {
             let kernel = sort::sort_block::kernel::<K, V>();
-            stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order))
-        } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
-            sort_in_passes::<K, V, Small>(stream, keys, values, order)
-        } else if len as u64 <= sort::max_keys::<Large>() {
-            sort_in_passes::<K, V, Large>(stream, keys, values, order)
-        } else {
-            sort_in_passes::<K, V, Huge>(stream, keys, values, order)
+            return stream.launch(kernel, Shape::new(1, single.threads), (keys, values, order));
         }
+        let key_bytes = (len * size_of::<K>()).next_multiple_of(256);
+        let copy_bytes = key_bytes + values.len() * size_of::<V>();
+        let mut copy = stream.dirty_scratch("sort copy", copy_bytes)?;
+        let (spare_keys, spare_values) = copy.first::<u8>(copy_bytes)?.split_at(key_bytes)?;
+        let spare = (
+            spare_keys.cast::<K>()?.split_at(len)?.0,
+            spare_values.cast::<V>()?,
+        );
+        // The passes are an even number, so the last one writes to where the first one read.
+        sort_digits(
+            stream,
+            (None, None),
+            [spare, (keys, values)],
+            (order, sort::passes::<K>() as u32),
+        )
     })
+}
+
+/// Sorts in an `order` by so many of the lowest digits.
+pub(super) fn sort_digits<K: Integer, V: Pod>(
+    stream: &Stream,
+    source: Source<K, V>,
+    sides: Sides<K, V>,
+    digits: (u32, u32),
+) -> Result<()> {
+    let (len, multiprocessors) = (sides[0].0.len(), stream.device().info().multiprocessors);
+    if len == 0 {
+        Ok(())
+    } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
+        sort_in_passes::<K, V, Small>(stream, source, sides, digits)
+    } else if len as u64 <= sort::max_keys::<Large>() {
+        sort_in_passes::<K, V, Large>(stream, source, sides, digits)
+    } else {
+        sort_in_passes::<K, V, Huge>(stream, source, sides, digits)
+    }
 }
 
 fn sort_in_passes<K: Integer, V: Pod, S: Size>(
     stream: &Stream,
-    keys: SliceMut<K>,
-    values: SliceMut<V>,
-    order: u32,
+    mut source: Source<K, V>,
+    mut sides: Sides<K, V>,
+    (order, passes): (u32, u32),
 ) -> Result<()> {
-    let (len, tiling) = (keys.len(), tiling::<K, V, S>());
+    let (len, tiling) = (sides[0].0.len(), tiling::<K, V, S>());
     let tiles = len.div_ceil(tiling.keys());
     let chain_len = sort::chain_len::<S>(tiles);
 
     // All memory is in hand before the first launch, so a lack of it leaves the input as it was.
-    let key_bytes = (len * size_of::<K>()).next_multiple_of(256);
-    let copy_bytes = key_bytes + values.len() * size_of::<V>();
-    let mut copy = stream.dirty_scratch("sort copy", copy_bytes)?;
     let mut starts = stream.scratch("sort starts", sort::STARTS * size_of::<u64>())?;
     let mut chain = chain_scratch::<S::Index>(stream, chain_len)?;
-    let (spare_keys, spare_values) = copy.first::<u8>(copy_bytes)?.split_at(key_bytes)?;
-    let spare_keys = spare_keys.cast::<K>()?.split_at(len)?.0;
     let mut starts = starts.first::<u64>(sort::STARTS)?;
     let mut chain = chain.first::<S::Index>(chain_len)?;
-    let (mut from, mut to) = ((keys, values), (spare_keys, spare_values.cast::<V>()?));
 
     let shape = sort::count_shape::<K>(len, stream.device().info().multiprocessors);
     stream.launch(
         sort::sort_count::kernel::<K>(),
         shape,
-        (from.0.as_slice(), order, &mut starts),
+        (
+            source.0.unwrap_or(sides[1].0.as_slice()),
+            order,
+            &mut starts,
+        ),
     )?;
-    // The passes are an even number, so the last one writes to where the first one read.
-    for pass in 0..sort::passes::<K>() as u32 {
+    for pass in 0..passes {
+        let [to, from] = &mut sides;
         stream.launch(
             sort::sort_pass::kernel::<K, V, S>(),
             Shape::new(tiles, tiling.threads),
             (
-                from.0.as_slice(),
-                from.1.as_slice(),
+                source.0.take().unwrap_or(from.0.as_slice()),
+                source.1.take().unwrap_or(from.1.as_slice()),
                 &mut to.0,
                 &mut to.1,
                 order,
@@ -158,7 +231,12 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
                 &mut chain,
             ),
         )?;
-        mem::swap(&mut from, &mut to);
+        sides.swap(0, 1);
+    }
+    // Only a sort by all digits leaves the scratch fit for the next.
+    if passes as usize != sort::passes::<K>() {
+        stream.clear(starts)?;
+        stream.clear(chain)?;
     }
     Ok(())
 }
@@ -187,12 +265,13 @@ mod tests {
         let mut keys = stream.upload(&order.iter().map(|&i| key(i)).collect::<Vec<_>>())?;
         let mut values = stream.upload(&order)?;
         let ascending = key_order::<u32>(Order::Ascending);
-        sort_in_passes::<_, _, Huge>(
-            &stream,
-            keys.as_slice_mut(),
-            values.as_slice_mut(),
-            ascending,
-        )?;
+        let (mut spare_keys, mut spare_values) =
+            (stream.duplicate(&keys)?, stream.duplicate(&values)?);
+        let sides = [
+            (spare_keys.as_slice_mut(), spare_values.as_slice_mut()),
+            (keys.as_slice_mut(), values.as_slice_mut()),
+        ];
+        sort_in_passes::<_, _, Huge>(&stream, (None, None), sides, (ascending, 4))?;
         order.sort_by_key(|&i| key(i));
         assert_eq!(stream.download(&values)?, order);
         Ok(())

@@ -14,7 +14,7 @@ macro_rules! calls {
         fn $name:ident $(<$($T:ident: $bound:ident),*>)? ($($arg:ident: $ty:ty),*) -> $out:ty $body:block
     )*) => {
         /// Operations on plain slices. Each waits for its result, which has the bits that
-        /// [`ops`] gives. Any number of threads may call them at once.
+        /// [`ops`](crate::ops) gives. Any number of threads may call them at once.
         impl Device {$(
             $(#[$doc])*
             pub fn $name $(<$($T: $bound),*>)? (&self, $($arg: $ty),*) -> Result<$out> {
@@ -32,6 +32,8 @@ macro_rules! calls {
         )*
     };
 }
+
+pub(super) use calls;
 
 calls! {
     device;

@@ -8,4 +8,5 @@ pub mod calls;
 mod chunked;
 pub mod job;
 mod layout;
+pub mod uploaded;
 mod whole;

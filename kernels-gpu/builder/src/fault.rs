@@ -10,10 +10,10 @@ pub const SLOT: &str = "kernels_gpu_fault_record";
 
 /// `line` with a branch for each trap, if it has any. LLVM writes a panic as `trap; exit;`.
 pub fn redirect(line: &str) -> Option<String> {
-    let label = if line.contains("// out of bounds") {
-        "$out_of_bounds"
-    } else {
-        "$panic"
+    let label = match line.split_once("// refused ") {
+        Some((_, kind)) => format!("$refused{}", kind.trim()),
+        None if line.contains("// out of bounds") => "$out_of_bounds".into(),
+        None => "$panic".into(),
     };
     let replace = |statement: &str| match statement.strip_suffix("trap;") {
         Some(before) if !before.ends_with(is_name_part) => format!("{before}bra {label};"),
@@ -33,12 +33,15 @@ pub fn publish_record(entry: &str) -> String {
 
 /// The end of a function with redirected traps. `load` and `source` fetch the record's address.
 pub fn handler(load: &str, source: &str, entry_id: u32) -> String {
+    let refusal =
+        |kind| format!("$refused{kind}:\nmov.b32 %fault0, 0x{kind}0000000;\nbra $fault;\n");
+    let refusals = [3, 4, 5].map(refusal).concat();
     format!(
         "exit;
 .reg .b32 %fault<5>;
 .reg .b64 %fault_record;
 .reg .pred %fault_test;
-$panic:
+{refusals}$panic:
 mov.b32 %fault0, 0x10000000;
 bra $fault;
 $out_of_bounds:
@@ -83,6 +86,7 @@ mod tests {
                 "{ mov.b32 %r1, 0; trap; }",
                 Some("{ mov.b32 %r1, 0; bra $panic; }"),
             ),
+            ("trap; // refused 4", Some("bra $refused4;")),
             ("mov.u64 %rd1, bootstrap;", None),
             ("exit; // trap;", None),
         ] {

@@ -31,6 +31,7 @@ mod rust_cuda;
 mod rustc;
 mod shipped;
 mod syntax;
+mod twins;
 #[cfg(any(feature = "extract", feature = "rust-cuda"))]
 mod workspace;
 
@@ -169,10 +170,13 @@ impl Builder {
             Some(shipped) if mode == "ship" => {
                 let compiled = rustc::compile(package).map_err(Failure::fatal)?;
                 write_modules(&compiled, &shipped)?;
+                twins::pack(&shipped)?;
                 shipped::record(&shipped, &sources)?;
-                Ok(shipped)
+                Ok(twins::unpack(shipped, package.out.join("ptx"))?)
             }
-            Some(shipped) if shipped::is_current(&shipped, &sources) => Ok(shipped),
+            Some(shipped) if shipped::is_current(&shipped, &sources) => {
+                Ok(twins::unpack(shipped, package.out.join("ptx"))?)
+            }
             _ if mode == "skip" => Err(Failure::skipped()),
             _ => {
                 let directory = package.out.join("ptx");

@@ -72,8 +72,9 @@ pub fn correct<'a>(lines: &[&'a str]) -> (Vec<String>, bool) {
                 infinity_tests.push((test, unsigned(&resigned, value)));
             }
             ("selp", &[result, x, remainder, test])
-                if (infinity_tests.iter())
-                    .any(|&(known, y)| known == test && remainders.contains(&(remainder, x, y))) =>
+                if (infinity_tests.iter()).any(|&(known, y)| {
+                    known == test && remainders.contains(&(remainder, x, y))
+                }) =>
             {
                 corrected.pop();
                 corrected.push(format!("mov.{ty} {result}, {remainder};"));

@@ -7,6 +7,9 @@
 //! [`Entry::shared_bytes`] of dynamic shared memory, and [`Entry::block`] threads where that is set.
 //! Over 48 KiB of shared memory must first be allowed, by the function's attribute for that.
 
+#[doc(hidden)]
+pub use crate::hardware::Refusal;
+
 use crate::Dim3;
 use bytemuck::{Pod, Zeroable};
 use core::marker::PhantomData;
@@ -155,6 +158,8 @@ unsafe impl Pod for RawView {}
 pub struct Fault {
     /// Whether an index was outside a view. Otherwise the thread panicked.
     pub out_of_bounds: bool,
+    #[doc(hidden)]
+    pub refusal: Option<Refusal>,
     /// The [`Entry::id`] of the kernel.
     pub entry_id: u32,
     /// The block that failed.
@@ -170,6 +175,7 @@ impl Fault {
         let [thread, block_x, block_yz, _] = record.map(|word| word as usize);
         (thread != 0).then_some(Self {
             out_of_bounds: thread >> 28 == 2,
+            refusal: (Refusal::ALL.into_iter()).find(|&kind| kind as usize == thread >> 28),
             entry_id: record[3],
             block: Dim3::new(block_x, block_yz & 0xffff, block_yz >> 16),
             thread: Dim3::new(

@@ -187,7 +187,7 @@ impl<'a> Job<'a> {
         let start = look_back.tile * tile_len + warp.index() * WARP_SIZE * own_len;
         staged.load(&pipeline, (start, len), identity, |_, _| ());
 
-        let own = staged.elements().slice(warp.lane() * own_len, own_len);
+        let own = staged.stretch();
         let mut total = identity;
         unroll!(row in 0..ScanTiling::<T>::ROWS => {
             let run = own.get_run::<ScanTiling<T>>(row);

@@ -1,5 +1,10 @@
 //! The pieces that the algorithms are built from, with [look-back](crate::lookback).
 
+pub mod indices;
 pub mod mailbox;
+pub mod merge_path;
+pub mod operator;
+pub mod order;
 pub mod staged;
+pub mod step;
 pub mod tile;

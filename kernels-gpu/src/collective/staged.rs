@@ -4,11 +4,11 @@
 //! wait for their prefix. A part has rows of a run to each lane.
 
 use crate::hardware::unroll::rolled;
-use crate::iter::widths::fitting;
+use crate::iter::widths::{fitting, fitting_power};
 use crate::iter::{Columns, RunOf, Runs, Sink, Yields};
 use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
 use crate::{Out, Pod, Shared, WARP_SIZE, Warp, unroll};
-use core::marker::PhantomData;
+use core::{marker::PhantomData, ops::Range};
 
 /// The most rows in a part, and the most bytes of them that a lane has in flight.
 pub(crate) const MAX_ROWS: usize = 9;
@@ -17,6 +17,23 @@ pub(crate) const LANE_BYTES: usize = 16 * MAX_ROWS;
 /// The shape of a part.
 pub(crate) trait Tiling: RunLen {
     const ROWS: usize;
+}
+
+/// Parts in which a lane's stretch has at most 32 items, so that a word has a bit for each.
+pub(crate) struct Stretches<T>(PhantomData<T>);
+
+impl<T> RunLen for Stretches<T> {
+    const LEN: usize = fitting_power(size_of::<T>(), 32, 4);
+}
+
+impl<T> Tiling for Stretches<T> {
+    /// An odd count keeps the lanes' stretches in different banks.
+    const ROWS: usize = (fitting(Self::LEN * size_of::<T>(), 160, 7) - 1) | 1;
+}
+
+impl<T> Stretches<T> {
+    /// The items in a lane's stretch.
+    pub const OWN_LEN: usize = Self::ROWS * Self::LEN;
 }
 
 pub(crate) struct Staged<'a, T, G> {
@@ -76,10 +93,28 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
         pipeline: &P,
         (start, len): (usize, usize),
         fill: T,
+        note: impl FnMut(usize, usize),
+    ) {
+        self.load_within(pipeline, (start, 0..len), fill, note);
+    }
+
+    /// [`Self::load`] for the elements in a range, with `fill` for all others.
+    #[inline(always)]
+    pub fn load_within<P: Yields<T>>(
+        self,
+        pipeline: &P,
+        (
+            start,
+            Range {
+                start: from,
+                end: len,
+            },
+        ): (usize, Range<usize>),
+        fill: T,
         mut note: impl FnMut(usize, usize),
     ) {
         let (columns, first) = (pipeline.columns().window(0, len), self.warp.lane() * G::LEN);
-        if start + Self::LEN <= len && columns.has_runs::<G>() {
+        if from <= start && start + Self::LEN <= len && columns.has_runs::<G>() {
             let own = columns
                 .window(start, Self::LEN)
                 .window(first, Self::COLUMN_LEN);
@@ -104,9 +139,9 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
                 |row| {
                     let (mut items, first) =
                         ([fill; MAX_RUN], start + first + row * WARP_SIZE * G::LEN);
-                    pipeline.visit_elements::<G>(
+                    pipeline.visit_within::<G>(
                         columns,
-                        (first, 1, len),
+                        (first, 1, from..len),
                         #[inline(always)]
                         |k, item| {
                             items[k] = item;
@@ -118,6 +153,13 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
             );
         }
         self.warp.sync();
+    }
+
+    /// The running lane's stretch: neighbouring items, as many as it has loaded.
+    #[inline(always)]
+    pub fn stretch(self) -> Shared<'a, T> {
+        let len = G::ROWS * G::LEN;
+        self.elements.slice(self.warp.lane() * len, len)
     }
 
     /// The running lane's run in `row`.
@@ -142,8 +184,17 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
 
     /// Copies the first `len` items to `sink` from `start` on, with stores that line up with the cache.
     #[inline(always)]
-    pub fn store_front(self, sink: impl Sink<Item = T>, (start, len): (usize, usize)) {
-        let (source, target) = (Wide(self.elements.slice(0, len)), sink.window(start, len));
+    pub fn store_front(self, sink: impl Sink<Item = T>, places: (usize, usize)) {
+        self.store_from(0, sink, places);
+    }
+
+    /// [`Self::store_front`] for the items from `first` on.
+    #[inline(always)]
+    pub fn store_from(self, first: usize, sink: impl Sink<Item = T>, (start, len): (usize, usize)) {
+        let (source, target) = (
+            Wide(self.elements.slice(first, len)),
+            sink.window(start, len),
+        );
         let mut i = (self.warp.lane() as u32).wrapping_sub(start as u32 % 32);
         while (i as i32) < len as i32 {
             unroll!(_ in 0..4 => {

@@ -1,6 +1,7 @@
 //! One launch of a function, and the sources that it provides.
 
 use super::Chain;
+use crate::collective::step::Step;
 use crate::iter::{Counting, Read, Update, Write};
 use crate::types::value::{DeviceValue, from_words};
 use crate::types::words::{Words, each_word};
@@ -18,6 +19,7 @@ pub struct Pass {
     pub whole_len: usize,
     pub reduce: reduce::Plan,
     pub look_back: lookback::Plan,
+    pub step: Step,
 }
 
 // SAFETY: words and `Pod` plans with no padding.
@@ -31,6 +33,8 @@ pub struct Call<'a> {
     pub thread: &'a Thread<'a>,
     pub pass: Pass,
     pub scratch: Out<'a, u64>,
+    /// A second area, for the algorithms that take several launches.
+    pub spare: Out<'a, u64>,
     pub result: Out<'a, u32>,
     pub shared: Shared<'a, u32>,
 }

@@ -7,8 +7,10 @@
 mod call;
 mod chain;
 mod elements;
+mod grouping;
 mod math;
 mod needs;
+mod ordering;
 pub mod prelude;
 mod reductions;
 mod sinks;

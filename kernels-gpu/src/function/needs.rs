@@ -18,6 +18,13 @@ pub enum Algorithm {
     Reduce,
     Scan,
     Select,
+    Partition,
+    Runs,
+    SegmentReduce,
+    SegmentScan,
+    Groups,
+    Sort,
+    Scatter,
 }
 
 /// All that the host must know of a function's kernel.
@@ -28,11 +35,13 @@ pub struct Needs {
     pub min_blocks: usize,
     pub shared_len: usize,
     /// The elements in a tile.
-    pub(super) tile_len: usize,
-    /// The bytes of the widest column's elements.
-    pub(super) widest: usize,
+    pub tile_len: usize,
+    /// The elements in a tile of a map, or of a phase that is one.
+    pub(super) map_tile_len: usize,
+    /// The bytes of the widest column's elements, or of the items that the algorithm moves.
+    pub widest: usize,
     /// The words in a total.
-    pub(super) words: usize,
+    pub words: usize,
 }
 
 /// The needs of a function with this `body`, which is not called.
@@ -41,9 +50,21 @@ pub const fn needs<A, R, T: Terminal>(_body: impl FnOnce(A) -> Outcome<R, T> + C
 }
 
 impl Needs {
+    /// What the other needs differ from.
+    pub(super) const NONE: Self = Self {
+        algorithm: Algorithm::Map,
+        block: 0,
+        min_blocks: 0,
+        shared_len: 0,
+        tile_len: 0,
+        map_tile_len: 0,
+        widest: 0,
+        words: 0,
+    };
+
     /// The shape of a map over `len` elements.
     pub fn map_shape(self, len: usize) -> Shape {
-        Shape::new(len.div_ceil(self.tile_len).max(1), self.block)
+        Shape::new(len.div_ceil(self.map_tile_len).max(1), self.block)
     }
 
     /// The plan of a reduction of `len` elements, and the `u64`s of its scratch.

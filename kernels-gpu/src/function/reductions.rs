@@ -22,11 +22,11 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
         Needs {
             algorithm: Algorithm::Reduce,
             block: BLOCK,
-            min_blocks: 0,
             shared_len: Grid::shared_len::<A>(),
             tile_len: Tiling::<O, R>::UNIT,
             widest: R::WIDTHS.widest,
             words: A::WORDS,
+            ..Needs::NONE
         }
     };
 }
@@ -239,9 +239,12 @@ fn of_floats<T: Copy + 'static>(
     single: impl Fn(f32, f32) -> f32,
     double: impl Fn(f64, f64) -> f64,
 ) -> Option<T> {
-    fn cast<U: Copy + 'static>(value: &dyn Any) -> Option<U> {
-        value.downcast_ref().copied()
-    }
     let single = cast(a).zip(cast(b)).and_then(|(a, b)| cast(&single(a, b)));
     single.or(cast(a).zip(cast(b)).and_then(|(a, b)| cast(&double(a, b))))
+}
+
+/// `value`, if it is a `U`.
+#[inline(always)]
+pub(super) fn cast<U: Copy + 'static>(value: &dyn Any) -> Option<U> {
+    value.downcast_ref().copied()
 }

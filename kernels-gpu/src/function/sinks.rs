@@ -23,13 +23,9 @@ pub struct Collecting<D, R, T, W>(PhantomData<(D, R, T, W)>);
 
 impl<R: Runs> Terminal for Mapping<R> {
     const NEEDS: Needs = Needs {
-        algorithm: Algorithm::Map,
         block: MAP_BLOCK,
-        min_blocks: 0,
-        shared_len: 0,
-        tile_len: MAP_BLOCK * MapRun::<R>::LEN,
-        widest: R::WIDTHS.widest,
-        words: 0,
+        map_tile_len: MAP_BLOCK * MapRun::<R>::LEN,
+        ..Needs::NONE
     };
 }
 
@@ -47,6 +43,7 @@ impl<T: Pod> Terminal for Scanning<T> {
             tile_len: ScanTiling::<T>::TILE_LEN,
             widest: size_of::<T>(),
             words: T::WORDS,
+            ..Needs::NONE
         }
     };
 }
@@ -67,6 +64,7 @@ impl<D: Density, R: Runs, T, W: Runs> Terminal for Collecting<D, R, T, W> {
             tile_len: SelectTiling::<R, T>::TILE_LEN,
             widest: R::WIDTHS.widest,
             words: u64::WORDS,
+            ..Needs::NONE
         }
     };
 }
@@ -151,8 +149,14 @@ impl<'a> Call<'a> {
     }
 
     #[inline(always)]
-    fn map(self, pipeline: impl Yields<()>) {
+    pub(super) fn map(self, pipeline: impl Yields<()>) {
         for_each::<MAP_BLOCK, _>(self.thread, pipeline, self.pass.len);
+    }
+
+    /// An array in the spare memory, with an element for each of the launch's.
+    #[inline(always)]
+    pub(super) fn spare<T: Pod>(self, at: usize) -> Out<'a, T> {
+        self.spare.skip(at).cast().slice(0, self.pass.len)
     }
 
     #[inline(always)]

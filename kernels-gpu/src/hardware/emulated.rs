@@ -182,6 +182,12 @@ impl<'a> Core<'a> {
             .out_of_bounds(self.access(space, start), index, len)
     }
 
+    #[cold]
+    #[track_caller]
+    pub(crate) fn refuse(self, refusal: super::Refusal) -> ! {
+        panic!("{}", refusal.cause())
+    }
+
     pub(crate) fn print(self, label: &CStr, ty: NumberType, word: u64) {
         let value: &dyn Display = match ty {
             NumberType::F32 => &f32::from_bits(word as u32),

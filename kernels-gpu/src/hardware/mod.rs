@@ -5,10 +5,12 @@
 
 mod dim3;
 mod number_type;
+mod refusal;
 pub mod unroll;
 
 pub use dim3::Dim3;
 pub use number_type::NumberType;
+pub use refusal::Refusal;
 
 #[cfg(target_arch = "nvptx64")]
 mod gpu;

@@ -9,6 +9,7 @@ mod counting;
 mod filter;
 mod filter_map;
 mod map;
+mod optional;
 mod read;
 mod sink;
 pub mod widths;
@@ -20,14 +21,16 @@ pub use counting::Counting;
 pub use filter::Filter;
 pub use filter_map::FilterMap;
 pub use map::Map;
+pub use optional::Optional;
 pub use read::Read;
-pub use sink::{Pair, Sink};
+pub use sink::{Pair, Sink, Source};
 pub use widths::Widths;
 pub use write::{Update, Write};
 pub use zip::Zip;
 
-use crate::simt::run::RunLen;
+use crate::simt::run::{Fixed, RunLen};
 use crate::unroll;
+use core::ops::Range;
 
 /// The elements that a thread holds of each of a pipeline's columns.
 pub type RunOf<P> = <<P as Pipeline>::Columns as Columns>::Run;
@@ -85,9 +88,9 @@ impl Density for Sparse {
     const IS_DENSE: bool = false;
 }
 
-/// What `zip`, `enumerate` and scans need.
+/// What the steps need that go by position.
 #[diagnostic::on_unimplemented(
-    message = "`zip`, `enumerate` and scans need every item's position, which a filter has lost",
+    message = "`zip`, `enumerate`, scans, `runs`, `partition` and sorts need every item's position, which a filter has lost",
     note = "put the filter after them, or `collect` first and go on in a second function"
 )]
 pub trait Indexed: Density {}
@@ -112,6 +115,16 @@ pub trait Yields<T>: for<'run> Pipeline<Item<'run> = T> {
         columns.store::<L>(index, &run);
     }
 
+    /// The item of one element.
+    #[inline(always)]
+    fn item_at(&self, index: usize, len: usize) -> Option<T> {
+        let mut found = None;
+        self.visit_elements::<Fixed<1>>(self.columns(), (index, 1, len), |_, item| {
+            found = Some(item)
+        });
+        found
+    }
+
     /// Like [`Self::visit_run`] for the elements `first + k * step` that are below `len`, which
     /// need no alignment.
     #[inline(always)]
@@ -119,16 +132,27 @@ pub trait Yields<T>: for<'run> Pipeline<Item<'run> = T> {
         &self,
         columns: Self::Columns,
         (first, step, len): (usize, usize, usize),
+        visit: impl FnMut(usize, T),
+    ) {
+        self.visit_within::<L>(columns, (first, step, 0..len), visit);
+    }
+
+    /// [`Self::visit_elements`] for those that are `within` a range.
+    #[inline(always)]
+    fn visit_within<L: RunLen>(
+        &self,
+        columns: Self::Columns,
+        (first, step, within): (usize, usize, Range<usize>),
         mut visit: impl FnMut(usize, T),
     ) {
         let mut run = RunOf::<Self>::blank();
         unroll!(k in 0..L::LEN => {
-            if first + k * step < len {
+            if within.contains(&(first + k * step)) {
                 columns.load_one(first + k * step, &mut run, k);
             }
         });
         unroll!(k in 0..L::LEN => {
-            if first + k * step < len {
+            if within.contains(&(first + k * step)) {
                 if let Some(item) = self.item(&mut run, k) {
                     visit(k, item);
                 }

@@ -1,5 +1,6 @@
-//! Where items go whose places are not their indices.
+//! Memory that is read and written in another order than that of its indices.
 
+use crate::view::{Readable, View};
 use crate::{Out, Pod, Zeroable};
 
 /// One output, or two that share each item between them.
@@ -50,5 +51,45 @@ impl<A: Sink, B: Sink> Sink for (A, B) {
     fn put(self, index: usize, Pair(a, b): Self::Item) {
         self.0.put(index, a);
         self.1.put(index, b);
+    }
+}
+
+/// One input, or two that each have a half of every item.
+pub trait Source: Copy {
+    /// What is in one place.
+    type Item: Pod;
+
+    /// The `len` places from `start` on.
+    fn part(self, start: usize, len: usize) -> Self;
+
+    /// Reads a place.
+    fn take(self, index: usize) -> Self::Item;
+}
+
+impl<T: Pod, M: Readable> Source for View<'_, T, M> {
+    type Item = T;
+
+    #[inline(always)]
+    fn part(self, start: usize, len: usize) -> Self {
+        self.slice(start, len)
+    }
+
+    #[inline(always)]
+    fn take(self, index: usize) -> T {
+        self.get(index)
+    }
+}
+
+impl<A: Source, B: Source> Source for (A, B) {
+    type Item = Pair<A::Item, B::Item>;
+
+    #[inline(always)]
+    fn part(self, start: usize, len: usize) -> Self {
+        (self.0.part(start, len), self.1.part(start, len))
+    }
+
+    #[inline(always)]
+    fn take(self, index: usize) -> Self::Item {
+        Pair(self.0.take(index), self.1.take(index))
     }
 }

@@ -14,10 +14,11 @@ pub trait RunLen {
     const LEN: usize;
 }
 
-enum One {}
+/// Runs of `N` elements.
+pub enum Fixed<const N: usize> {}
 
-impl RunLen for One {
-    const LEN: usize = 1;
+impl<const N: usize> RunLen for Fixed<N> {
+    const LEN: usize = N;
 }
 
 /// The widest access of which so many `bytes` are a multiple.
@@ -148,7 +149,7 @@ impl<T: Pod> Slots<T> for Wide<'_, T> {
             return self.0.get(index);
         }
         let mut value = T::zeroed();
-        self.0.read_run::<One>(index, bytes_of_mut(&mut value));
+        self.0.read_run::<Fixed<1>>(index, bytes_of_mut(&mut value));
         value
     }
 
@@ -156,7 +157,7 @@ impl<T: Pod> Slots<T> for Wide<'_, T> {
     fn set(self, index: usize, value: T) {
         match const { piece_bytes(size_of::<T>()) <= align_of::<T>() } {
             true => self.0.set(index, value),
-            false => self.0.write_run::<One>(index, bytes_of(&value)),
+            false => self.0.write_run::<Fixed<1>>(index, bytes_of(&value)),
         }
     }
 }

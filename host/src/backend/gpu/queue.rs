@@ -276,6 +276,7 @@ impl Queue for GpuQueue {
     fn fault(&self) -> Option<Error> {
         let Fault {
             out_of_bounds,
+            refusal,
             entry_id,
             block,
             thread,
@@ -285,11 +286,15 @@ impl Queue for GpuQueue {
                 .each_ref()
                 .map(|word| word.load(Relaxed)),
         )?;
-        Some(Error::KernelFault {
-            kernel: self.modules.name_of(entry_id),
-            out_of_bounds,
-            block,
-            thread,
+        let kernel = self.modules.name_of(entry_id);
+        Some(match refusal {
+            Some(refusal) => Error::refused(kernel, refusal),
+            None => Error::KernelFault {
+                kernel,
+                out_of_bounds,
+                block,
+                thread,
+            },
         })
     }
 

@@ -1,6 +1,7 @@
 //! Finds the one pipeline in a function's body, and splits the body around its terminal.
 
 use super::params::{Kind, Param};
+use super::steps::{self, ADAPTERS, Extent, GROUPINGS, TO_A_VALUE, TO_MEMORY, is_one_of};
 use super::variables::{as_name, bindings};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
@@ -8,26 +9,6 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{
     Error, Expr, ExprMethodCall, Result, Stmt, parse_quote, parse_quote_spanned, spanned::Spanned,
 };
-
-const ADAPTERS: [&str; 5] = ["map", "zip", "enumerate", "filter", "filter_map"];
-const TO_A_VALUE: [&str; 9] = [
-    "sum",
-    "count",
-    "min",
-    "max",
-    "min_by_key",
-    "max_by_key",
-    "any",
-    "all",
-    "reduce",
-];
-const TO_MEMORY: [&str; 5] = [
-    "collect",
-    "unzip",
-    "inclusive_scan",
-    "exclusive_scan",
-    "for_each",
-];
 
 const NEVER_RUN: &str = "this pipeline is never run; end it with a terminal such as `sum()`, `collect()` or `for_each(…)`";
 const SECOND: &str = "a #[gpu] function holds one pipeline; move this one to a function of its own, and call both from the host";
@@ -43,6 +24,10 @@ pub struct Body {
     /// The call that runs the pipeline. In `after`, [`result`] stands for it.
     pub terminal: ExprMethodCall,
     pub sources: Vec<Source>,
+    /// The step that puts the items in groups.
+    pub grouping: Option<Ident>,
+    /// What sizes the output, and the statement that it is in.
+    pub extent: Option<(usize, Extent)>,
 }
 
 pub struct Source {
@@ -72,6 +57,8 @@ struct Finder<'a> {
     depth: usize,
     sources: Vec<Source>,
     terminal: Option<(usize, ExprMethodCall)>,
+    grouping: Option<Ident>,
+    extent: Option<(usize, Extent)>,
     error: Option<Error>,
 }
 
@@ -88,6 +75,8 @@ impl Body {
             depth: 0,
             sources,
             terminal: None,
+            grouping: None,
+            extent: None,
             error: None,
         };
         for (index, statement) in statements.iter_mut().enumerate() {
@@ -104,27 +93,30 @@ impl Body {
                 "a #[gpu] function needs a pipeline, such as `x.gpu_iter().sum()`",
             )
         })?;
+        steps::check_terminal(finder.grouping.as_ref(), &terminal.method)?;
         let after = statements.split_off(index);
         Ok(Self {
             before: statements,
             after,
             terminal,
             sources: finder.sources,
+            grouping: finder.grouping,
+            extent: finder.extent,
         })
     }
 
     pub fn gives_a_value(&self) -> bool {
-        TO_A_VALUE.iter().any(|name| self.terminal.method == name)
+        self.grouping.is_none() && is_one_of(&TO_A_VALUE, &self.terminal.method)
+    }
+
+    pub fn streams(&self) -> bool {
+        steps::streams(self.grouping.as_ref(), &self.terminal.method)
     }
 
     /// Whether the terminal is all that is left after `before`.
     pub fn ends_with_terminal(&self) -> bool {
         matches!(&self.after[..], [Stmt::Expr(last, _)] if as_name(last) == Some(&result()))
     }
-}
-
-fn is_one_of(names: &[&str], method: &Ident) -> bool {
-    names.iter().any(|name| method == name)
 }
 
 fn bare(expression: &Expr) -> &Expr {
@@ -182,18 +174,17 @@ impl Finder<'_> {
                 *expression = self.source(&call.receiver)
             }
             Expr::MethodCall(call) => {
-                if !is_one_of(&ADAPTERS, &call.method) {
-                    let (adapters, terminals) = (
-                        ADAPTERS.join(", "),
-                        [&TO_A_VALUE[..], &TO_MEMORY].concat().join(", "),
-                    );
-                    let message = format!(
-                        "a pipeline has no `{}`; its adapters are {adapters}, and its terminals {terminals}",
-                        call.method
-                    );
-                    self.refuse(&call.method, message);
+                if !is_one_of(&ADAPTERS, &call.method) && !is_one_of(&GROUPINGS, &call.method) {
+                    self.refuse(&call.method, steps::unknown(&call.method));
                 }
                 self.pipeline(&mut call.receiver);
+                if let Some(grouping) = &self.grouping {
+                    self.refuse(&call.method, steps::after_grouping(grouping));
+                }
+                if is_one_of(&GROUPINGS, &call.method) {
+                    self.grouping = Some(call.method.clone());
+                    self.find_extent(call);
+                }
                 for argument in &mut call.args {
                     match call.method == "zip" {
                         true if self.is_pipeline(argument) => self.pipeline(argument),
@@ -203,6 +194,27 @@ impl Finder<'_> {
                 }
             }
             variable => self.pending.retain(|name| as_name(variable) != Some(name)),
+        }
+    }
+
+    /// Notes the first argument of a step if the host needs it. A slice there becomes its view.
+    fn find_extent(&mut self, call: &mut ExprMethodCall) {
+        let Some(argument) = call.args.first_mut() else {
+            return;
+        };
+        let name = as_name(bare(argument)).filter(|name| !self.locals.contains(name));
+        let param = (self.params.iter()).position(|param| Some(param.name()) == name);
+        let param = param.map(|index| (index, self.params[index].kind));
+        match Extent::of(&call.method, argument, param) {
+            Ok(Some(extent)) => {
+                if let Extent::Slice(_, index) = extent {
+                    let view = self.params[index].local("view");
+                    *argument = parse_quote_spanned!(argument.span()=> #view);
+                }
+                self.extent = Some((self.statement, extent));
+            }
+            Ok(None) => {}
+            Err(error) => drop(self.error.get_or_insert(error)),
         }
     }
 
@@ -290,6 +302,7 @@ impl VisitMut for Finder<'_> {
                     self.refuse(&call.receiver, NESTED);
                 }
                 self.pipeline(&mut call.receiver);
+                self.find_extent(call);
                 call.args
                     .iter_mut()
                     .for_each(|argument| self.visit_expr_mut(argument));

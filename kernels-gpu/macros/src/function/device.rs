@@ -2,6 +2,7 @@
 
 use super::body::{call, result};
 use super::params::{Kind, Param};
+use super::steps::Extent;
 use super::{Function, Output};
 use crate::expand::{Origin, kernel_of};
 use crate::options::{Instance, type_key};
@@ -111,8 +112,10 @@ impl Function {
             true => Some(quote!(let #part = #view;)),
             false => is_whole_source.then(|| quote!(let #part = #call.part_of(#view, ..);)),
         };
-        let is_used =
-            (is_whole_source || is_part_source).then(|| quote!(#[allow(unused_variables)]));
+        let is_extent =
+            matches!(self.body.extent, Some((_, Extent::Slice(_, slice))) if slice == index);
+        let is_used = (is_whole_source || is_part_source || is_extent)
+            .then(|| quote!(#[allow(unused_variables)]));
         quote!(#elements #is_used let #pattern = #value;)
     }
 
@@ -146,12 +149,13 @@ impl Function {
                 __thread: &#root::Thread,
                 __pass: #glue::Pass,
                 __scratch: #root::Out<::core::primitive::u64>,
+                __spare: #root::Out<::core::primitive::u64>,
                 __result: #root::Out<#word>,
                 #(#outputs: #root::Out<#buffers>,)*
                 #(#inputs,)*
                 #[shared(__NEEDS.shared_len)] __shared: #root::Shared<#word>,
             ) {
-                let #call = #glue::Call { thread: __thread, pass: __pass, scratch: __scratch, result: __result, shared: __shared };
+                let #call = #glue::Call { thread: __thread, pass: __pass, scratch: __scratch, spare: __spare, result: __result, shared: __shared };
                 #run
             }
         };

@@ -2,13 +2,14 @@
 
 use super::body::Body;
 use super::params::{Kind, Param};
+use super::steps::Extent;
 use super::variables::{FreeVariables, bindings};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Error, Result, Stmt, visit::Visit};
 
 pub struct Lengths {
-    /// A block that gives `[(name, Option<length>); N]`, with each slice bound to its `Length`.
+    /// A block that gives `([(name, Option<length>); N], Extent)`, with each slice bound to its `Length`.
     pub block: TokenStream,
     /// The parameters that it uses.
     pub params: Vec<Ident>,
@@ -17,6 +18,7 @@ pub struct Lengths {
 pub fn lengths(glue: &TokenStream, body: &Body, params: &[Param]) -> Result<Lengths> {
     let local = |index: usize| Ident::new(&format!("__length_{index}"), Span::mixed_site());
     let (mut needed, mut steps) = (FreeVariables::default(), Vec::new());
+    let number = Ident::new("__number", Span::mixed_site());
     // Backwards, so that each statement is met after all that need it.
     for statement in (0..=body.before.len()).rev() {
         match body.before.get(statement) {
@@ -42,6 +44,12 @@ pub fn lengths(glue: &TokenStream, body: &Body, params: &[Param]) -> Result<Leng
                 }
             }
             _ => {}
+        }
+        if let Some((at, Extent::Number(_, expression))) = &body.extent
+            && *at == statement
+        {
+            needed.visit_expr(expression);
+            steps.push(quote!(let #number = #expression;));
         }
         let sources = body.sources.iter().enumerate();
         for (index, source) in sources.filter(|(_, source)| source.statement == statement) {
@@ -74,8 +82,13 @@ pub fn lengths(glue: &TokenStream, body: &Body, params: &[Param]) -> Result<Leng
         body.sources.iter().map(|source| &source.text),
         (0..body.sources.len()).map(local),
     );
+    let extent = match &body.extent {
+        Some((_, Extent::Number(variant, _))) => quote!(#variant(#number)),
+        Some((_, Extent::Slice(variant, param))) => quote!(#variant(#param)),
+        None => quote!(None),
+    };
     Ok(Lengths {
-        block: quote!({ #(#steps)* [#((#names, #locals)),*] }),
+        block: quote!({ #(#steps)* ([#((#names, #locals)),*], ::host::function::Extent::#extent) }),
         params: needed.uses.into_iter().map(|(name, _)| name).collect(),
     })
 }

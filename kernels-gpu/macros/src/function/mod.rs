@@ -9,6 +9,7 @@ mod host;
 mod lengths;
 mod math;
 mod params;
+mod steps;
 mod variables;
 
 use crate::options::{Instance, Options, generic_names};
@@ -55,6 +56,7 @@ pub fn expand(root: TokenStream, options: TokenStream, item: TokenStream) -> Res
     math::SameBits(&root).visit_block_mut(&mut block);
     let body = Body::parse(&signature.ident, &params, block.stmts)?;
     check_no_exit(&body)?;
+    check_sources(&body, &params)?;
     let function = Function {
         generics: generic_names(&signature.generics)?,
         instances: options.instances(&signature.generics)?,
@@ -88,6 +90,22 @@ fn check_no_exit(body: &Body) -> Result<()> {
     exit.0.map_or(Ok(()), |span| Err(Error::new(span, message)))
 }
 
+/// The other algorithms may make an item twice, or launch again before they are done.
+fn check_sources(body: &Body, params: &[Param]) -> Result<()> {
+    let mut slices = body.sources.iter().filter_map(|source| source.param);
+    match slices.find(|&index| !body.streams() && params[index].kind == Kind::SliceMut) {
+        Some(index) => {
+            let step = body.grouping.as_ref().unwrap_or(&body.terminal.method);
+            let message = format!(
+                "a pipeline with `{step}` only reads its sources; take `{}` as a `&[T]`",
+                params[index].name()
+            );
+            Err(Error::new_spanned(step, message))
+        }
+        None => Ok(()),
+    }
+}
+
 fn output(declared: &ReturnType, body: &Body) -> Result<Output> {
     let (method, declared) = (
         &body.terminal.method,
@@ -116,12 +134,13 @@ fn output(declared: &ReturnType, body: &Body) -> Result<Output> {
             format!("`{method}` must be the last step of the function"),
         ));
     }
+    let is_paired = steps::is_one_of(&["unzip", "partition"], method)
+        || body.grouping.as_ref().is_some_and(|step| step == "runs");
     match (method.to_string().as_str(), buffers) {
-        ("for_each", _) if declared.is_none() => Ok(Output::Nothing),
-        ("for_each", _) => refuse("nothing"),
-        ("unzip", Some(types)) if types.len() == 2 => Ok(Output::Buffers(types)),
-        ("unzip", _) => refuse("`(Buffer<A>, Buffer<B>)`"),
-        (_, Some(types)) if types.len() == 1 => Ok(Output::Buffers(types)),
+        ("for_each" | "scatter", _) if declared.is_none() => Ok(Output::Nothing),
+        ("for_each" | "scatter", _) => refuse("nothing"),
+        (_, Some(types)) if types.len() == 1 + usize::from(is_paired) => Ok(Output::Buffers(types)),
+        _ if is_paired => refuse("`(Buffer<A>, Buffer<B>)`"),
         _ => refuse("a `Buffer<T>`"),
     }
 }
@@ -161,7 +180,7 @@ impl Function {
 
     /// Whether a launch needs only its own part of the parameter's elements.
     fn is_streamed(&self, param: usize) -> bool {
-        self.source_uses(param) == (true, false) && !self.is_indexed[param]
+        self.body.streams() && self.source_uses(param) == (true, false) && !self.is_indexed[param]
     }
 
     fn buffers(&self) -> &[Type] {

@@ -28,6 +28,8 @@
 //! ```
 
 mod part;
+#[doc(hidden)]
+pub mod partition;
 
 pub(crate) use part::SelectTiling;
 
@@ -56,7 +58,7 @@ pub type SelectKernel<T, P> = Kernel<(
     Out<'static, u64>,
 )>;
 
-/// The plan for `len` elements of `T`, or `None` if they are over a tebibyte.
+/// The plan for `len` elements of `T`, or `None` if they are over 2^25 tiles.
 pub fn plan<T: Pod>(len: usize) -> Option<Plan> {
     Plan::new(len, SelectTiling::<Run<T>, T>::TILE_LEN, BLOCK)
 }
@@ -103,7 +105,7 @@ impl<T: Number> Keep<T> {
     }
 
     #[inline(always)]
-    fn passes(self, value: T) -> bool {
+    pub(crate) fn passes(self, value: T) -> bool {
         ((self.has_above == 0) | (value > self.above))
             & ((self.has_below == 0) | (value < self.below))
     }

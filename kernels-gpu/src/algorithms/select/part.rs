@@ -7,7 +7,7 @@ use crate::collective::staged::{Staged, Tiling};
 use crate::iter::widths::{Widths, fitting, fitting_power, min};
 use crate::iter::{Runs, Yields};
 use crate::lookback::LookBack;
-use crate::simt::run::{RunLen, Slots, Wide};
+use crate::simt::run::{MAX_RUN, RunLen, Slots, Wide};
 use crate::{Pod, Shared, WARP_SIZE, Warp, unroll};
 use core::marker::PhantomData;
 
@@ -67,6 +67,54 @@ impl<'a, T: Pod, G: Tiling> Part<'a, T, G> {
             marks,
             counts: Counts::new(warp, marks),
         }
+    }
+
+    /// Like [`Self::load`] for a dense pipeline. All items stay, and `keeps(index, item)` marks them.
+    #[inline(always)]
+    pub fn load_all(
+        warp: Warp<'a>,
+        shared: Shared<'a, u32>,
+        pipeline: &impl Yields<T>,
+        (start, len): (usize, usize),
+        keeps: impl Fn(usize, &T) -> bool,
+    ) -> Self {
+        let (staged, mut marks) = (Staged::<T, G>::new(warp, shared), 0);
+        staged.load(pipeline, (start, len), T::zeroed(), |_, _| ());
+        unroll!(row in 0..G::ROWS => {
+            let (run, first) = (staged.run(row), start + (row * WARP_SIZE + warp.lane()) * G::LEN);
+            unroll!(k in 0..G::LEN => {
+                if first + k < len && keeps(first + k, &run[k]) {
+                    marks |= 1 << (4 * row + k);
+                }
+            });
+        });
+        Self {
+            warp,
+            staged,
+            marks,
+            counts: Counts::new(warp, marks),
+        }
+    }
+
+    /// Moves the marked items to the front and the others after them, both in order.
+    #[inline(always)]
+    pub fn split(&self) {
+        let mut runs = [[T::zeroed(); MAX_RUN]; ROWS];
+        unroll!(row in 0..G::ROWS => { runs[row] = self.staged.run(row) });
+        self.warp.sync();
+        let (items, kept, mut packed) = (Wide(self.staged.elements()), self.kept(), 0);
+        unroll!(row in 0..G::ROWS => {
+            let mut front = packed + of_row(self.counts.in_earlier_lanes, row);
+            unroll!(k in 0..G::LEN => {
+                let index = ((row * WARP_SIZE + self.warp.lane()) * G::LEN + k) as u32;
+                let marked = (self.marks >> (4 * row + k)) & 1 != 0;
+                let place = if marked { front } else { kept + index - front };
+                items.set(place.min(Staged::<T, G>::LEN as u32 - 1) as usize, runs[row][k]);
+                front += u32::from(marked);
+            });
+            packed += of_row(self.counts.in_row, row);
+        });
+        self.warp.sync();
     }
 
     /// How many items the warp has.

@@ -25,7 +25,8 @@ unsafe impl Pod for Plan {}
 
 impl Plan {
     /// `None` if the tree has no room for so many tiles.
-    pub(crate) fn new(len: usize, tile_len: usize, block: usize) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn new(len: usize, tile_len: usize, block: usize) -> Option<Self> {
         let tiles = len.div_ceil(tile_len).max(1);
         (tiles <= WARP_SIZE.pow(LEVELS)).then_some(Self {
             tile_len: tile_len as u32,
@@ -48,7 +49,8 @@ impl Plan {
         self.scratch_for_words(T::WORDS)
     }
 
-    pub(crate) fn scratch_for_words(self, words: usize) -> usize {
+    #[doc(hidden)]
+    pub fn scratch_for_words(self, words: usize) -> usize {
         (TREE_AT + 2 * self.tiles) as usize * words
     }
 

@@ -25,7 +25,7 @@ mod compiler;
 
 pub use compiler::CASTS_SATURATE;
 
-use super::{Dim3, Space};
+use super::{Dim3, Refusal, Space};
 use core::{arch::asm, marker::PhantomData};
 
 // The non-aligned barrier, which threads may reach by different paths. Both compilers can copy a
@@ -114,6 +114,19 @@ impl Core<'_> {
     pub(crate) fn out_of_bounds(self, _: Space, _start: u64, _index: usize, _len: usize) -> ! {
         // SAFETY: the thread stops here.
         unsafe { asm!("trap; // out of bounds", options(noreturn, nostack, nomem)) }
+    }
+
+    /// Fails the launch, after the thread's earlier stores.
+    #[inline(always)]
+    pub(crate) fn refuse(self, refusal: Refusal) -> ! {
+        // SAFETY: the thread stops here.
+        unsafe {
+            match refusal {
+                Refusal::Offsets => asm!("trap; // refused 3", options(noreturn, nostack)),
+                Refusal::Index => asm!("trap; // refused 4", options(noreturn, nostack)),
+                Refusal::Key => asm!("trap; // refused 5", options(noreturn, nostack)),
+            }
+        }
     }
 }
 

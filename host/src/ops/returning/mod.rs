@@ -1,5 +1,8 @@
 //! The operations as methods of [`Stream`] that return their result.
 
+mod grouping;
+mod ordering;
+
 use super::matrix::{check_matmul, product_len};
 use super::{Keep, histogram::even_bins};
 use crate::{Buffer, Number, Pod, Result, Slice, SliceMut, Stream};

@@ -1,0 +1,189 @@
+//! Runs of equal keys, and their like among unsorted keys.
+//!
+//! Keys are equal if their bits are. The results go to the front of outputs that are as long as the
+//! keys, and their number to a `count` of one element.
+
+use super::reduction::{Reduction, by_operator};
+use super::scan;
+use super::sort::{Order, sort_to};
+use crate::error::same_len;
+use crate::{Integer, Number, Result, Slice, SliceMut, Stream};
+use kernels_gpu::__arguments::Operator;
+use kernels_gpu::runs::{self, BLOCK, tile_len};
+use kernels_gpu::sort::NoValue;
+
+/// The key of each run of equal `keys`, and the reduction of its `values`.
+pub fn reduce_by_key<'a, K: Number, T: Number>(
+    stream: &Stream,
+    reduction: Reduction,
+    (keys, values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, T>>),
+    (run_keys, totals): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, T>>),
+    count: impl Into<SliceMut<'a, u64>>,
+) -> Result<()> {
+    fn run<T: Number, O: Operator, K: Integer>(
+        stream: &Stream,
+        (keys, values): (Slice<K>, Slice<T>),
+        flip: u64,
+        (run_keys, totals): (SliceMut<K>, SliceMut<T>),
+        count: SliceMut<u64>,
+    ) -> Result<()> {
+        let tiles = (keys.len() + 1).div_ceil(tile_len::<K, T>());
+        scan::over_tiles(
+            stream,
+            (tiles, BLOCK),
+            2 + size_of::<T>() / 4,
+            |plan, scratch| {
+                let arguments = (keys, values, flip, run_keys, totals, count, plan, scratch);
+                stream.launch(
+                    runs::reduce_runs::kernel::<K, T, O>(),
+                    plan.shape(),
+                    arguments,
+                )
+            },
+        )
+    }
+    let (keys, values, run_keys, totals, count) = (
+        keys.into(),
+        values.into(),
+        run_keys.into(),
+        totals.into(),
+        count.into(),
+    );
+    same_len(("keys", keys.len()), ("values", values.len()))?;
+    check_outputs(keys.len(), &[run_keys.len(), totals.len()], &count)?;
+    let flip = reduction.flip::<T>();
+    by_operator!(
+        T,
+        reduction,
+        run::<K::Bits>(
+            stream,
+            (keys.cast()?, values.cast()?),
+            flip,
+            (run_keys.cast()?, totals.cast()?),
+            count
+        )
+    )
+}
+
+/// The key and the length of each run of equal `keys`.
+pub fn run_lengths<'a, K: Number>(
+    stream: &Stream,
+    keys: impl Into<Slice<'a, K>>,
+    (run_keys, lengths): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, u64>>),
+    count: impl Into<SliceMut<'a, u64>>,
+) -> Result<()> {
+    let (keys, run_keys, lengths, count) =
+        (keys.into(), run_keys.into(), lengths.into(), count.into());
+    check_outputs(keys.len(), &[run_keys.len(), lengths.len()], &count)?;
+    measure::<K::Bits>(stream, keys.cast()?, (run_keys.cast()?, lengths), count)
+}
+
+/// The first of each run of equal `keys`.
+pub fn dedup<'a, K: Number>(
+    stream: &Stream,
+    keys: impl Into<Slice<'a, K>>,
+    output: impl Into<SliceMut<'a, K>>,
+    count: impl Into<SliceMut<'a, u64>>,
+) -> Result<()> {
+    let (keys, output, (none, count)) = (keys.into(), output.into(), count.into().split_at(0)?);
+    check_outputs(keys.len(), &[output.len()], &count)?;
+    measure::<K::Bits>(stream, keys.cast()?, (output.cast()?, none), count)
+}
+
+/// The distinct `keys` in ascending order, and how often each occurs. The scratch is a copy of the keys.
+pub fn unique<'a, K: Number>(
+    stream: &Stream,
+    keys: impl Into<Slice<'a, K>>,
+    (distinct, counts): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, u64>>),
+    count: impl Into<SliceMut<'a, u64>>,
+) -> Result<()> {
+    let (keys, mut distinct, counts, count) =
+        (keys.into(), distinct.into(), counts.into(), count.into());
+    check_outputs(keys.len(), &[distinct.len(), counts.len()], &count)?;
+    let (mut sorted, mut none) = (
+        stream.device().alloc::<K>(keys.len())?,
+        stream.device().alloc::<NoValue>(0)?,
+    );
+    stream.exclusively([keys.region(), distinct.region()], || {
+        let (first, second) = none.as_slice_mut().split_at(0)?;
+        sort_to(
+            stream,
+            (keys, None),
+            [
+                ((&mut distinct).into(), first),
+                ((&mut sorted).into(), second),
+            ],
+            Order::Ascending,
+        )?;
+        run_lengths(stream, &sorted, (&mut distinct, &mut { counts }), &mut {
+            count
+        })
+    })
+}
+
+/// The distinct `keys` in ascending order, and the reduction of the `values` of each, wherever they
+/// are. The scratch is a copy of both. For keys below a known number, [`reduce_groups`](super::reduce_groups) is faster.
+pub fn group_by<'a, K: Number, T: Number>(
+    stream: &Stream,
+    reduction: Reduction,
+    (keys, values): (impl Into<Slice<'a, K>>, impl Into<Slice<'a, T>>),
+    (distinct, totals): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, T>>),
+    count: impl Into<SliceMut<'a, u64>>,
+) -> Result<()> {
+    let (keys, values, mut distinct, mut totals, count) = (
+        keys.into(),
+        values.into(),
+        distinct.into(),
+        totals.into(),
+        count.into(),
+    );
+    same_len(("keys", keys.len()), ("values", values.len()))?;
+    check_outputs(keys.len(), &[distinct.len(), totals.len()], &count)?;
+    let (mut sorted_keys, mut sorted) = (
+        stream.device().alloc::<K>(keys.len())?,
+        stream.device().alloc::<T>(keys.len())?,
+    );
+    stream.exclusively([keys.region(), distinct.region(), totals.region()], || {
+        let sides = [
+            (
+                (&mut distinct).into(),
+                SliceMut::from(&mut totals).cast::<T::Bits>()?,
+            ),
+            ((&mut sorted_keys).into(), sorted.as_slice_mut().cast()?),
+        ];
+        sort_to(
+            stream,
+            (keys, Some(values.cast()?)),
+            sides,
+            Order::Ascending,
+        )?;
+        reduce_by_key(
+            stream,
+            reduction,
+            (&sorted_keys, &sorted),
+            (&mut distinct, &mut totals),
+            &mut { count },
+        )
+    })
+}
+
+fn measure<K: Integer>(
+    stream: &Stream,
+    keys: Slice<K>,
+    (run_keys, lengths): (SliceMut<K>, SliceMut<u64>),
+    count: SliceMut<u64>,
+) -> Result<()> {
+    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, ()>());
+    scan::over_tiles(stream, (tiles, BLOCK), 4, |plan, scratch| {
+        stream.launch(
+            runs::measure_runs::kernel::<K>(),
+            plan.shape(),
+            (keys, run_keys, lengths, count, plan, scratch),
+        )
+    })
+}
+
+fn check_outputs(len: usize, outputs: &[usize], count: &SliceMut<u64>) -> Result<()> {
+    same_len(("a count", 1), ("its buffer", count.len()))?;
+    (outputs.iter()).try_for_each(|&output| same_len(("keys", len), ("an output", output)))
+}

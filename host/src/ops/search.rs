@@ -1,0 +1,68 @@
+//! Binary search for many keys at once, among keys that are in [`sort`](super::sort)'s ascending order.
+
+use super::indices::check_holds;
+use super::sort::Order;
+use crate::error::same_len;
+use crate::{Integer, Number, Result, Shape, Slice, SliceMut, Stream};
+use kernels_gpu::search::{self, BLOCK, STRIDE};
+
+/// For each of the `queries`, the number of `sorted` keys that are below it.
+pub fn lower_bound<'a, T: Number, I: Integer>(
+    stream: &Stream,
+    sorted: impl Into<Slice<'a, T>>,
+    queries: impl Into<Slice<'a, T>>,
+    places: impl Into<SliceMut<'a, I>>,
+) -> Result<()> {
+    bound(
+        stream,
+        (sorted.into(), queries.into()),
+        false,
+        places.into(),
+    )
+}
+
+/// For each of the `queries`, the number of `sorted` keys that are not above it.
+pub fn upper_bound<'a, T: Number, I: Integer>(
+    stream: &Stream,
+    sorted: impl Into<Slice<'a, T>>,
+    queries: impl Into<Slice<'a, T>>,
+    places: impl Into<SliceMut<'a, I>>,
+) -> Result<()> {
+    bound(stream, (sorted.into(), queries.into()), true, places.into())
+}
+
+fn bound<T: Number, I: Integer>(
+    stream: &Stream,
+    (sorted, queries): (Slice<T>, Slice<T>),
+    is_upper: bool,
+    places: SliceMut<I>,
+) -> Result<()> {
+    same_len(("queries", queries.len()), ("places", places.len()))?;
+    check_holds::<I>(sorted.len())?;
+    let (sorted, queries) = (sorted.cast::<T::Bits>()?, queries.cast::<T::Bits>()?);
+    // With few keys or few queries, a sample would cost more than it saves.
+    let is_sampled = sorted.len() > STRIDE * STRIDE && queries.len() > sorted.len() / (8 * STRIDE);
+    let mut samples = stream
+        .device()
+        .alloc(if is_sampled { sorted.len() / STRIDE } else { 0 })?;
+    stream.exclusively([sorted.region()], || {
+        if is_sampled {
+            let shape = Shape::covering(samples.len(), BLOCK);
+            stream.launch(search::sample_keys::kernel(), shape, (sorted, &mut samples))?;
+        }
+        let arguments = (
+            sorted,
+            &samples,
+            queries,
+            Order::Ascending.ranking::<T>(),
+            u32::from(is_upper),
+            places.cast()?,
+            size_of::<I>(),
+        );
+        stream.launch(
+            search::search::kernel(),
+            Shape::covering(queries.len(), BLOCK),
+            arguments,
+        )
+    })
+}

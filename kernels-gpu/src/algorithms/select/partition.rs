@@ -1,0 +1,131 @@
+//! Stable partition: a selection that also writes what it rejects.
+
+use super::part::Part;
+use super::{BLOCK, Job, Keep, Plan, SHARED, SelectTiling};
+use crate::iter::{Pipeline, Read, RunOf, Yields};
+use crate::reduce::{self, fold::Interleaved};
+use crate::{In, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
+
+impl Job<'_> {
+    /// Copies the items of a dense pipeline for which `keeps(index, item)` holds to the front of
+    /// `kept`, and the others to the front of `rejected`. One thread gets the number kept.
+    #[inline(always)]
+    pub(crate) fn partition<P: Yields<T>, T: Pod>(
+        self,
+        (pipeline, len): (P, usize),
+        keeps: impl Fn(usize, &T) -> bool,
+        (kept, rejected): (Out<T>, Out<T>),
+    ) -> Option<u64> {
+        let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
+        let tile_len = SelectTiling::<RunOf<P>, T>::TILE_LEN;
+        let (look_back, part_len) = (
+            self.grid.next_tile(pipeline.columns(), tile_len),
+            tile_len / (BLOCK / WARP_SIZE),
+        );
+        let start = look_back.tile * tile_len + warp.index() * part_len;
+        let part = Part::<_, SelectTiling<RunOf<P>, T>>::load_all(
+            warp,
+            self.grid.staging::<u64>(),
+            &pipeline,
+            (start, len),
+            keeps,
+        );
+        let count = part.kept() as usize;
+        let before = look_back.warp_prefix(
+            count as u64,
+            0,
+            |a, b| a + b,
+            #[inline(always)]
+            || part.split(),
+        ) as usize;
+        if start < len {
+            part.staged.store_front(kept, (before, count));
+            part.staged.store_from(
+                count,
+                rejected,
+                (start - before, (len - start).min(part_len) - count),
+            );
+        }
+        (look_back.is_last() && thread.thread_idx().x == BLOCK - 1)
+            .then_some((before + count) as u64)
+    }
+}
+
+#[inline(always)]
+fn count_items(grid: reduce::Grid, items: impl Yields<u64>, count: Out<u64>) {
+    if let Some(total) = grid.reduce::<Interleaved, _, _>(items, 0, u64::wrapping_add) {
+        count.set(0, total);
+    }
+}
+
+/// Counts the values within bounds.
+#[kernel(T = Number, block = reduce::BLOCK)]
+pub fn count_within<T: Number>(
+    thread: &Thread,
+    input: In<T>,
+    keep: Keep<T>,
+    count: Out<u64>,
+    plan: reduce::Plan,
+    scratch: Out<u64>,
+    #[shared(reduce::SHARED)] shared: Shared<u32>,
+) {
+    let grid = reduce::Grid::new(thread, plan, scratch, shared);
+    count_items(
+        grid,
+        Read(input).map(|value| keep.passes(value).into()),
+        count,
+    );
+}
+
+/// Counts the flags that are not 0.
+#[kernel(block = reduce::BLOCK)]
+pub fn count_flags(
+    thread: &Thread,
+    flags: In<u8>,
+    count: Out<u64>,
+    plan: reduce::Plan,
+    scratch: Out<u64>,
+    #[shared(reduce::SHARED)] shared: Shared<u32>,
+) {
+    let grid = reduce::Grid::new(thread, plan, scratch, shared);
+    count_items(grid, Read(flags).map(|flag| (flag != 0).into()), count);
+}
+
+/// Puts the values within bounds, of which there are `count`, before the others.
+#[kernel(T = Number, block = BLOCK, min_blocks = 3)]
+pub fn partition_within<T: Number>(
+    thread: &Thread,
+    input: In<T>,
+    keep: Keep<T>,
+    count: In<u64>,
+    output: Out<T>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    let sides = (output, output.skip(count.get(0) as usize));
+    Job::new(thread, plan, scratch, shared).partition(
+        (Read(input), input.len()),
+        |_, &value| keep.passes(value),
+        sides,
+    );
+}
+
+/// The same by flags, for elements of so many `words` each. The plan is for the words.
+#[kernel(W = [u8, u16, u32, u64], block = BLOCK, min_blocks = 2)]
+pub fn partition_flagged<W: Pod>(
+    thread: &Thread,
+    input: In<W>,
+    words: usize,
+    flags: In<u8>,
+    count: In<u64>,
+    output: Out<W>,
+    plan: Plan,
+    scratch: Out<u64>,
+    #[shared(SHARED)] shared: Shared<u32>,
+) {
+    let sides = (output, output.skip(count.get(0) as usize * words));
+    let keeps =
+        |index: usize, _: &W| flags.get(if words <= 1 { index } else { index / words }) != 0;
+    Job::new(thread, plan, scratch, shared).partition((Read(input), input.len()), keeps, sides);
+}
