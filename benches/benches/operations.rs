@@ -71,6 +71,9 @@ fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<
             if !lab.runs(row, runner, size) || (on_cpu && size.steps() > MAX_CPU_STEPS) {
                 continue;
             }
+            if runner == Runner::Peer && case.as_ref().is_some_and(|case| !case.has_peer()) {
+                continue;
+            }
             let mut valid = on_cpu;
             group.bench_function(BenchmarkId::new(name, size), |bencher| {
                 let case = case.get_or_insert_with(|| row.prepare(lab, size).expect("set-up"));

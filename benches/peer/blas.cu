@@ -79,3 +79,12 @@ EXPORT peer_matmul_f64(Peer *peer, const double *a, const double *b, double *c, 
                        int cols) {
     return matmul(cublasDgemm, peer, a, b, c, rows, inner, cols);
 }
+
+// The sums of the columns of a matrix with rows of `other`, as its product with the ones in `b`.
+JOB(column_sums, float, float, float) {
+    const Factors<float> factors;
+    const char *error = prepare(peer, CUBLAS_POINTER_MODE_HOST);
+    return error ? error
+                 : explain(cublasSgemv(peer->blas, CUBLAS_OP_N, other, count / other, &factors.one,
+                                       a, other, b, 1, &factors.zero, out, 1));
+}

@@ -17,6 +17,7 @@ EXPORT peer_destroy(Peer *peer) {
     }
     cudaFree(peer->blas_workspace);
     cudaFree(peer->scratch);
+    cudaFree(peer->spare);
     delete peer;
     return explain(finished);
 }

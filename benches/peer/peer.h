@@ -28,6 +28,10 @@ struct Peer {
     int64_t sized_count = 0;
     int sized_bins = 0;
 
+    // Room for what one CUB call hands to the next.
+    void *spare = nullptr;
+    size_t spare_bytes = 0;
+
     // The graph of sums, and the arguments that it was recorded with.
     cudaGraphExec_t sums = nullptr;
     std::tuple<const float *, float *, int, int, void *> sums_of;
@@ -39,6 +43,21 @@ struct Peer {
 
 inline const char *explain(cudaError_t error) {
     return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
+
+// A job with up to two inputs and one output, whose sizes `count` and `other` give.
+#define JOB(name, A, B, Out)                                                                       \
+    EXPORT peer_##name(Peer *peer, const A *a, const B *b, Out *out, int count, int other)
+
+// At least so many bytes, or null.
+template <typename T> static T *spare(Peer *peer, size_t bytes) {
+    if (bytes > peer->spare_bytes) {
+        cudaFree(peer->spare);
+        const bool has_room = cudaMalloc(&peer->spare, bytes) == cudaSuccess;
+        peer->spare = has_room ? peer->spare : nullptr;
+        peer->spare_bytes = has_room ? bytes : 0;
+    }
+    return static_cast<T *>(peer->spare);
 }
 
 // Runs `call(scratch, bytes)`. A repeated call skips CUB's size query as well as the allocation.

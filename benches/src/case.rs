@@ -41,6 +41,11 @@ pub trait Case {
     /// Spoils the outputs, runs [`Runner::Ours`] or [`Runner::Peer`], and checks the result.
     fn validate(&mut self, runner: Runner) -> Result<()>;
 
+    /// Whether the peer, if there is one, can do this work.
+    fn has_peer(&self) -> bool {
+        true
+    }
+
     /// Whether [`Self::reset`] must come before every call.
     fn needs_reset(&self) -> bool {
         false

@@ -29,7 +29,12 @@ fn every_row_validates_and_is_timed_on_the_emulator() -> Result<()> {
 #[test]
 fn every_operation_of_the_command_line_has_a_row() {
     for operation in host::cli::table::OPERATIONS {
-        let name = operation.name.trim_start_matches("vec");
+        let name = match operation.name {
+            "quantile" => "median",
+            "topk" => "top",
+            "unique" => "dedup",
+            name => name.trim_start_matches("vec"),
+        };
         assert!(rows::find(name).next().is_some(), "{name}");
     }
 }

@@ -69,7 +69,7 @@ impl Score {
 
 fn measure(lab: &Lab, row: &Row, size: Size, with_cpu: bool) -> Result<Timed> {
     let mut case = row.prepare(lab, size)?;
-    let with_peer = lab.runs(row, Runner::Peer, size);
+    let with_peer = lab.runs(row, Runner::Peer, size) && case.has_peer();
     case.validate(Runner::Ours).context("ours")?;
     if with_peer {
         case.validate(Runner::Peer).context("the peer")?;

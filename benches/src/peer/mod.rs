@@ -3,6 +3,7 @@
 #[macro_use]
 mod abi;
 mod fused;
+mod job;
 mod library;
 
 pub use abi::{Blas, Scan};

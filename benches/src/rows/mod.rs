@@ -1,9 +1,12 @@
 //! The table of benchmarks. A new operation is a row here and a function that prepares its case.
 
 mod functions;
+mod grouping;
+mod job;
 mod launch;
 mod matrix;
 mod on_buffers;
+mod ordering;
 mod runtime;
 mod slices;
 mod sort;
@@ -15,6 +18,7 @@ use host::{Device, reference::Cores};
 use std::fmt;
 
 /// One operation on one element type.
+#[derive(Clone, Copy)]
 pub struct Row {
     /// The operation.
     pub name: &'static str,
@@ -182,8 +186,31 @@ const BLACK_SCHOLES: Row = Row {
     ..ARGMIN
 };
 
+/// What the rows that have one large size share.
+const LARGE: Row = Row {
+    floors: &[(Size::power(28), None)],
+    cpu_limits: (1 << 24, usize::MAX),
+    ..SUM
+};
+
 /// Every benchmark.
-pub static ROWS: &[Row] = &[
+pub static ROWS: &[Row] = &{
+    let tables = [PRIMITIVES, grouping::ROWS, ordering::ROWS];
+    let mut all = [ADD; PRIMITIVES.len() + grouping::ROWS.len() + ordering::ROWS.len()];
+    let (mut table, mut filled) = (0, 0);
+    while table < tables.len() {
+        let place = all
+            .split_at_mut(filled)
+            .1
+            .split_at_mut(tables[table].len())
+            .0;
+        place.copy_from_slice(tables[table]);
+        (filled, table) = (filled + place.len(), table + 1);
+    }
+    all
+};
+
+const PRIMITIVES: &[Row] = &[
     ADD,
     SUM,
     Row {

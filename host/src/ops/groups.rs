@@ -1,14 +1,14 @@
 //! Reductions by keys that number the groups.
 
+use super::keys::reduce_runs;
 use super::reduction::{Reduction, by_operator};
-use super::scan;
 use super::segments::Launch;
 use super::sort::{Sides, sort_digits};
 use crate::error::same_len;
 use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::__arguments::{Operator, Phase, Step};
 use kernels_gpu::groups::{self, BLOCK, Layout};
-use kernels_gpu::{runs, sort::KeyOrder};
+use kernels_gpu::sort::KeyOrder;
 
 /// `totals[g]` is the reduction of the `values` whose key is `g`, wherever they are.
 ///
@@ -92,18 +92,14 @@ fn by_sorting<T: Number, O: Operator>(
             copies[side].0.slice(..len)?,
             copies[side].1.slice(..len)?.cast::<T>()?,
         );
-        let tiles = (len + 1).div_ceil(runs::tile_len::<u32, T>());
-        scan::over_tiles(
+        let (mut no_keys, mut no_count) = (device.alloc(0)?, device.alloc(0)?);
+        let outputs = (no_keys.as_slice_mut(), (&mut totals).into());
+        reduce_runs::<T, O, u32>(
             stream,
-            (tiles, BLOCK),
-            2 + size_of::<T>() / 4,
-            |plan, scratch| {
-                stream.launch(
-                    groups::add_sorted_groups::kernel::<T, O>(),
-                    plan.shape(),
-                    (keys, values, flip, &mut totals, plan, scratch),
-                )
-            },
+            (keys, values),
+            flip,
+            outputs,
+            no_count.as_slice_mut(),
         )?;
     }
     Ok(())

@@ -20,28 +20,6 @@ pub fn reduce_by_key<'a, K: Number, T: Number>(
     (run_keys, totals): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, T>>),
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    fn run<T: Number, O: Operator, K: Integer>(
-        stream: &Stream,
-        (keys, values): (Slice<K>, Slice<T>),
-        flip: u64,
-        (run_keys, totals): (SliceMut<K>, SliceMut<T>),
-        count: SliceMut<u64>,
-    ) -> Result<()> {
-        let tiles = (keys.len() + 1).div_ceil(tile_len::<K, T>());
-        scan::over_tiles(
-            stream,
-            (tiles, BLOCK),
-            2 + size_of::<T>() / 4,
-            |plan, scratch| {
-                let arguments = (keys, values, flip, run_keys, totals, count, plan, scratch);
-                stream.launch(
-                    runs::reduce_runs::kernel::<K, T, O>(),
-                    plan.shape(),
-                    arguments,
-                )
-            },
-        )
-    }
     let (keys, values, run_keys, totals, count) = (
         keys.into(),
         values.into(),
@@ -55,7 +33,7 @@ pub fn reduce_by_key<'a, K: Number, T: Number>(
     by_operator!(
         T,
         reduction,
-        run::<K::Bits>(
+        reduce_runs::<K::Bits>(
             stream,
             (keys.cast()?, values.cast()?),
             flip,
@@ -186,4 +164,28 @@ fn measure<K: Integer>(
 fn check_outputs(len: usize, outputs: &[usize], count: &SliceMut<u64>) -> Result<()> {
     same_len(("a count", 1), ("its buffer", count.len()))?;
     (outputs.iter()).try_for_each(|&output| same_len(("keys", len), ("an output", output)))
+}
+
+/// With an empty `count`, this adds the runs of sorted keys to the `totals` that they number.
+pub(super) fn reduce_runs<T: Number, O: Operator, K: Integer>(
+    stream: &Stream,
+    (keys, values): (Slice<K>, Slice<T>),
+    flip: u64,
+    (run_keys, totals): (SliceMut<K>, SliceMut<T>),
+    count: SliceMut<u64>,
+) -> Result<()> {
+    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, T>());
+    scan::over_tiles(
+        stream,
+        (tiles, BLOCK),
+        2 + size_of::<T>() / 4,
+        |plan, scratch| {
+            let arguments = (keys, values, flip, run_keys, totals, count, plan, scratch);
+            stream.launch(
+                runs::reduce_runs::kernel::<K, T, O>(),
+                plan.shape(),
+                arguments,
+            )
+        },
+    )
 }

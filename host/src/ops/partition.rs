@@ -6,7 +6,7 @@ use super::{Keep, Part, reduce, scan};
 use crate::error::same_len;
 use crate::memory::scratch::Author;
 use crate::{Number, Pod, Result, Slice, SliceMut, Stream};
-use kernels_gpu::reduce::Plan;
+use kernels_gpu::map;
 use kernels_gpu::select::{self, partition};
 
 /// Puts the elements within the bounds of `keep` before the others.
@@ -17,26 +17,16 @@ pub fn partition<'a, T: Number>(
     output: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    let (input, output, count) = (input.into(), output.into(), count.into());
-    same_len(("the input", input.len()), ("the output", output.len()))?;
-    in_two_passes::<T, T>(
-        stream,
-        (input, input.len(), count),
-        |plan, scratch, count| {
-            stream.launch(
-                partition::count_within::kernel::<T>(),
-                plan.shape(),
-                (input, keep, count, plan, scratch),
-            )
-        },
-        |plan, scratch, count| {
-            stream.launch(
-                partition::partition_within::kernel::<T>(),
-                plan.shape(),
-                (input, keep, count, output, plan, scratch),
-            )
-        },
-    )
+    let input = input.into();
+    let mut flags = stream.device().alloc(input.len())?;
+    stream.exclusively([input.region()], || {
+        stream.launch(
+            partition::flag_within::kernel::<T>(),
+            map::shape::<T>(input.len()),
+            (input, keep, &mut flags),
+        )?;
+        partition_flagged(stream, input, &flags, &mut output.into(), &mut count.into())
+    })
 }
 
 /// Puts the elements whose flag is not 0 before the others.
@@ -52,12 +42,12 @@ pub fn partition_flagged<'a, T: Pod>(
         input: Slice<W>,
         flags: Slice<u8>,
         output: SliceMut<W>,
-        count: SliceMut<u64>,
+        mut count: SliceMut<u64>,
     ) -> Result<()> {
-        let words = input.len().checked_div(flags.len()).unwrap_or(1);
-        in_two_passes::<u8, W>(
+        reduce::launch_whole::<u8, u64, u64>(
             stream,
-            (flags, input.len(), count),
+            flags.len(),
+            (&mut count).into(),
             |plan, scratch, count| {
                 stream.launch(
                     partition::count_flags::kernel(),
@@ -65,11 +55,22 @@ pub fn partition_flagged<'a, T: Pod>(
                     (flags, count, plan, scratch),
                 )
             },
-            |plan, scratch, count| {
+        )?;
+        let (len, words) = (
+            input.len(),
+            input.len().checked_div(flags.len()).unwrap_or(1),
+        );
+        scan::launch_part::<u64>(
+            stream,
+            Author::Library,
+            select::plan::<W>(len),
+            Part::whole(len),
+            |plan, scratch| {
+                let arguments = (input, words, flags, count.as_slice(), output, plan, scratch);
                 stream.launch(
                     partition::partition_flagged::kernel::<W>(),
                     plan.shape(),
-                    (input, words, flags, count, output, plan, scratch),
+                    arguments,
                 )
             },
         )
@@ -80,27 +81,11 @@ pub fn partition_flagged<'a, T: Pod>(
         ("the list of flags", flags.len()),
     )?;
     same_len(("the input", input.len()), ("the output", output.len()))?;
-    by_words!(
-        word_bytes([input, output.as_slice()]),
-        run(stream, input.cast()?, flags, output.cast()?, count)
-    )
-}
-
-/// Counts by what is `tested`, and then moves `len` elements of `W`.
-fn in_two_passes<T: Pod, W: Pod>(
-    stream: &Stream,
-    (tested, len, mut count): (Slice<T>, usize, SliceMut<u64>),
-    counts: impl FnOnce(Plan, SliceMut<u64>, SliceMut<u64>) -> Result<()>,
-    moves: impl FnOnce(select::Plan, SliceMut<u64>, Slice<u64>) -> Result<()>,
-) -> Result<()> {
-    stream.exclusively([tested.region(), count.region()], || {
-        reduce::launch_whole::<T, u64, u64>(stream, tested.len(), (&mut count).into(), counts)?;
-        scan::launch_part::<u64>(
-            stream,
-            Author::Library,
-            select::plan::<W>(len),
-            Part::whole(len),
-            |plan, scratch| moves(plan, scratch, count.as_slice()),
+    let word = word_bytes([input, output.as_slice()]);
+    stream.exclusively([flags.region(), count.region()], || {
+        by_words!(
+            word,
+            run(stream, input.cast()?, flags, output.cast()?, count)
         )
     })
 }

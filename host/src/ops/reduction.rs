@@ -17,7 +17,7 @@ pub enum Reduction {
 impl Reduction {
     /// The bits that turn this on `T` into the kernels' sum or minimum, of floats or unsigned integers.
     pub(super) fn flip<T: Number>(self) -> u64 {
-        let sign = u64::from(T::LOWEST < T::ZERO) << (8 * size_of::<T>() - 1);
+        let sign = sign_bit::<T>();
         match (self, T::TYPE.is_float()) {
             (Self::Sum, _) | (Self::Min, true) => 0,
             (Self::Min, false) | (Self::Max, true) => sign,
@@ -32,6 +32,11 @@ impl Reduction {
             Self::Max => T::LOWEST,
         }
     }
+}
+
+/// The top bit of a signed type, and else 0.
+pub(super) fn sign_bit<T: Number>() -> u64 {
+    u64::from(T::LOWEST < T::ZERO) << (8 * size_of::<T>() - 1)
 }
 
 /// Calls `function::<S, …>`, where `S` is `T` if that is a float, and else the unsigned integer of its width.

@@ -2,6 +2,7 @@
 
 use super::indices::check_holds;
 use super::reduce::launch_whole;
+use super::reduction::{by_storage, sign_bit};
 use super::segments::reduce_spans;
 use super::sort::Order;
 use crate::error::{not_empty, same_len};
@@ -61,19 +62,25 @@ pub fn mean<'a, T: Number>(
     input: impl Into<Slice<'a, T>>,
     result: impl Into<SliceMut<'a, f64>>,
 ) -> Result<()> {
-    let input = input.into();
-    not_empty("mean", input.len())?;
-    launch_whole::<T, [f64; 3], _>(
-        stream,
-        input.len(),
-        result.into(),
-        |plan, scratch, result| {
+    fn run<T: Number>(
+        stream: &Stream,
+        input: Slice<T>,
+        sign: u64,
+        result: SliceMut<f64>,
+    ) -> Result<()> {
+        launch_whole::<T, [f64; 3], _>(stream, input.len(), result, |plan, scratch, result| {
             stream.launch(
                 statistics::mean::kernel::<T>(),
                 plan.shape(),
-                (input, result, plan, scratch),
+                (input, sign, result, plan, scratch),
             )
-        },
+        })
+    }
+    let input = input.into();
+    not_empty("mean", input.len())?;
+    by_storage!(
+        T,
+        run(stream, input.cast()?, sign_bit::<T>(), result.into())
     )
 }
 
@@ -85,6 +92,22 @@ pub fn variance<'a, T: Number>(
     ddof: usize,
     result: impl Into<SliceMut<'a, f64>>,
 ) -> Result<()> {
+    fn run<T: Number>(
+        stream: &Stream,
+        input: Slice<T>,
+        sign: u64,
+        divisor: f64,
+        result: SliceMut<f64>,
+    ) -> Result<()> {
+        let scale = 1.0 / (4u64 << (input.len().ilog2() / 2)) as f64;
+        launch_whole::<T, [f64; 3], _>(stream, input.len(), result, |plan, scratch, result| {
+            stream.launch(
+                statistics::variance::kernel::<T>(),
+                plan.shape(),
+                (input, sign, scale, divisor, result, plan, scratch),
+            )
+        })
+    }
     let (input, result) = (input.into(), result.into());
     let len = input.len();
     not_empty("variance", len)?;
@@ -93,14 +116,16 @@ pub fn variance<'a, T: Number>(
             "a variance with a ddof of {ddof} needs more elements than that, not {len}"
         )));
     }
-    let scale = 1.0 / (4u64 << (len.ilog2() / 2)) as f64;
-    launch_whole::<T, [f64; 3], _>(stream, len, result, |plan, scratch, result| {
-        stream.launch(
-            statistics::variance::kernel::<T>(),
-            plan.shape(),
-            (input, scale, (len - ddof) as f64, result, plan, scratch),
+    by_storage!(
+        T,
+        run(
+            stream,
+            input.cast()?,
+            sign_bit::<T>(),
+            (len - ddof) as f64,
+            result
         )
-    })
+    )
 }
 
 /// For each of the `fractions` from 0 to 1, the value that far along the sorted input. Between two

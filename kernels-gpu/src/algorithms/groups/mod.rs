@@ -11,8 +11,8 @@ use crate::collective::operator::{Least, Monoid, Operator, Sum};
 use crate::collective::step::Step;
 use crate::hardware::Refusal;
 use crate::iter::{Pair, Read, Yields, Zip};
-use crate::lookback::{Grid, Plan};
-use crate::runs::{self, part::Part};
+use crate::lookback::Grid;
+use crate::runs;
 use crate::{In, Number, Out, Pod, Shared, Thread, kernel};
 use tables::Tables;
 
@@ -78,26 +78,5 @@ pub fn tabulate_groups<T: Number, O: Operator>(
         step.phase,
         (Zip((Read(keys), Read(values))), keys.len()),
         O::monoid(flip),
-    );
-}
-
-/// Adds the values of sorted keys to `totals`.
-#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = runs::resident::<u32, T>())]
-pub fn add_sorted_groups<T: Number, O: Operator>(
-    thread: &Thread,
-    keys: In<u32>,
-    values: In<T>,
-    flip: u64,
-    totals: Out<T>,
-    plan: Plan,
-    scratch: Out<u64>,
-    #[shared(Part::<Pair<u32, T>>::shared_len::<T>())] shared: Shared<u32>,
-) {
-    let items = (Zip((Read(keys), Read(values))), keys.len());
-    add_runs(
-        Grid::new(thread, plan, scratch, shared),
-        items,
-        O::monoid(flip),
-        totals,
     );
 }

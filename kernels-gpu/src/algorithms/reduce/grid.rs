@@ -9,7 +9,9 @@ use crate::types::words::Words;
 use crate::{Out, Shared, Thread, WARP_SIZE, unroll};
 
 /// The totals that a thread of the last block asks for at once.
-const TOTALS_AT_ONCE: usize = 4;
+const fn at_once<A: Words>() -> usize {
+    if A::WORDS <= 4 { 4 } else { 1 }
+}
 
 /// The arguments that every reduction takes.
 #[derive(Clone, Copy)]
@@ -143,11 +145,11 @@ impl<'a> Grid<'a> {
                 || {
                     // Past the end this reads the first one again, so that no load waits on a branch.
                     let is_there = |n: usize| first + n * step < end;
-                    let mut peeked = [(identity, true); TOTALS_AT_ONCE];
-                    unroll!(n in 0..TOTALS_AT_ONCE => { peeked[n] = totals.peek(if is_there(n) { first + n * step } else { first }) });
+                    let mut peeked = [(identity, true); 4];
+                    unroll!(n in 0..at_once::<A>() => { peeked[n] = totals.peek(if is_there(n) { first + n * step } else { first }) });
                     let (mut total, mut arrived) = (total, true);
-                    unroll!(n in 0..TOTALS_AT_ONCE => { arrived &= peeked[n].1 });
-                    unroll!(n in 0..TOTALS_AT_ONCE => {
+                    unroll!(n in 0..at_once::<A>() => { arrived &= peeked[n].1 });
+                    unroll!(n in 0..at_once::<A>() => {
                         if arrived && is_there(n) {
                             total = op(total, peeked[n].0);
                             totals.empty(first + n * step);
@@ -156,7 +158,7 @@ impl<'a> Grid<'a> {
                     arrived.then_some(total)
                 },
             );
-            first += TOTALS_AT_ONCE * step;
+            first += at_once::<A>() * step;
         }
         total
     }

@@ -7,6 +7,7 @@ pub(crate) mod part;
 
 use crate::collective::operator::{Least, Monoid, Operator, Sum};
 use crate::collective::staged::{Stretches, Tiling};
+use crate::hardware::Refusal;
 use crate::iter::{Pair, Pipeline, Read, Yields, Zip};
 use crate::lookback::{Grid, Plan};
 use crate::simt::run::{RunLen, Slots, Wide};
@@ -95,7 +96,8 @@ pub(crate) const fn resident<K, T>() -> usize {
     }
 }
 
-/// Writes the first key and the total of each run, and their number.
+/// Writes the first key and the total of each run, and their number. If `count` is empty, the keys
+/// are instead the sorted numbers of groups, and each run is added to the total of its group.
 #[kernel(K = [u32, u64], T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = resident::<K, T>())]
 pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     thread: &Thread,
@@ -109,19 +111,39 @@ pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     scratch: Out<u64>,
     #[shared(Part::<Pair<K, T>>::shared_len::<T>())] shared: Shared<u32>,
 ) {
-    let items = Zip((Read(keys), Read(values))).map(|(key, value)| Pair(key, value));
-    let sinks = (
-        |run, key| run_keys.set(run, key),
-        |run, _, total| totals.set(run, total),
+    let (monoid, last_key) = (
+        O::monoid(flip),
+        if count.is_empty() {
+            K::from_word(totals.len() as u64 - 1)
+        } else {
+            K::HIGHEST
+        },
     );
+    let items = Zip((Read(keys), Read(values))).map(|(key, value)| {
+        if key > last_key {
+            thread.core.refuse(Refusal::Key);
+        }
+        Pair(key, value)
+    });
+    let begin = |run, key| {
+        if !count.is_empty() {
+            run_keys.set(run, key);
+        }
+    };
+    let end = |run, key: K, total| match (count.is_empty(), key.to_word() as usize) {
+        (true, group) => totals.set(group, (monoid.op)(totals.get(group), total)),
+        (false, _) => totals.set(run, total),
+    };
     let grid = Grid::new(thread, plan, scratch, shared);
     if let Some(runs) = reduce(
         grid,
         (items, keys.len()),
         |a, b| a == b,
-        O::monoid(flip),
-        sinks,
-    ) {
+        monoid,
+        (begin, end),
+    )
+    .filter(|_| !count.is_empty())
+    {
         count.set(0, runs);
     }
 }

@@ -2,9 +2,9 @@
 
 use super::part::Part;
 use super::{BLOCK, Job, Keep, Plan, SHARED, SelectTiling};
-use crate::iter::{Pipeline, Read, RunOf, Yields};
+use crate::iter::{Pipeline, Read, RunOf, Write, Yields, Zip};
 use crate::reduce::{self, fold::Interleaved};
-use crate::{In, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
+use crate::{In, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel, map};
 
 impl Job<'_> {
     /// Copies the items of a dense pipeline for which `keeps(index, item)` holds to the front of
@@ -51,29 +51,14 @@ impl Job<'_> {
     }
 }
 
-#[inline(always)]
-fn count_items(grid: reduce::Grid, items: impl Yields<u64>, count: Out<u64>) {
-    if let Some(total) = grid.reduce::<Interleaved, _, _>(items, 0, u64::wrapping_add) {
-        count.set(0, total);
-    }
-}
-
-/// Counts the values within bounds.
-#[kernel(T = Number, block = reduce::BLOCK)]
-pub fn count_within<T: Number>(
-    thread: &Thread,
-    input: In<T>,
-    keep: Keep<T>,
-    count: Out<u64>,
-    plan: reduce::Plan,
-    scratch: Out<u64>,
-    #[shared(reduce::SHARED)] shared: Shared<u32>,
-) {
-    let grid = reduce::Grid::new(thread, plan, scratch, shared);
-    count_items(
-        grid,
-        Read(input).map(|value| keep.passes(value).into()),
-        count,
+/// Flags the values within bounds. Launch it with the shape of a map over the values.
+#[kernel(T = Number, block = map::BLOCK)]
+pub fn flag_within<T: Number>(thread: &Thread, input: In<T>, keep: Keep<T>, flags: Out<u8>) {
+    let columns = Zip((Read(input), Write::<u8>(flags)));
+    map::for_each::<{ map::BLOCK }, _>(
+        thread,
+        columns.map(|(value, flag)| *flag = keep.passes(value).into()),
+        input.len(),
     );
 }
 
@@ -88,30 +73,13 @@ pub fn count_flags(
     #[shared(reduce::SHARED)] shared: Shared<u32>,
 ) {
     let grid = reduce::Grid::new(thread, plan, scratch, shared);
-    count_items(grid, Read(flags).map(|flag| (flag != 0).into()), count);
+    let ones = Read(flags).map(|flag| u64::from(flag != 0));
+    if let Some(total) = grid.reduce::<Interleaved, _, _>(ones, 0, u64::wrapping_add) {
+        count.set(0, total);
+    }
 }
 
-/// Puts the values within bounds, of which there are `count`, before the others.
-#[kernel(T = Number, block = BLOCK, min_blocks = 3)]
-pub fn partition_within<T: Number>(
-    thread: &Thread,
-    input: In<T>,
-    keep: Keep<T>,
-    count: In<u64>,
-    output: Out<T>,
-    plan: Plan,
-    scratch: Out<u64>,
-    #[shared(SHARED)] shared: Shared<u32>,
-) {
-    let sides = (output, output.skip(count.get(0) as usize));
-    Job::new(thread, plan, scratch, shared).partition(
-        (Read(input), input.len()),
-        |_, &value| keep.passes(value),
-        sides,
-    );
-}
-
-/// The same by flags, for elements of so many `words` each. The plan is for the words.
+/// Puts the `count` flagged elements before the others. Each is so many `words`, which the plan is for.
 #[kernel(W = [u8, u16, u32, u64], block = BLOCK, min_blocks = 2)]
 pub fn partition_flagged<W: Pod>(
     thread: &Thread,

@@ -4,24 +4,30 @@ use crate::iter::{Pipeline, Read};
 use crate::reduce::{BLOCK, Grid, Plan, SHARED, fold::Interleaved};
 use crate::{In, Number, Out, Shared, Thread, kernel};
 
-/// Two floats whose sum is exactly `value`.
+/// Two floats whose sum is exactly `value`. An integer has `sign` as its top bit if it is signed, and else 0.
 #[inline(always)]
-fn exactly<T: Number>(value: T) -> (f64, f64) {
-    if T::TYPE.is_float() || size_of::<T>() == 4 {
+fn exactly<T: Number>(value: T, sign: u64) -> (f64, f64) {
+    if T::TYPE.is_float() {
         return (value.to_f64(), 0.0);
     }
-    let low = value.to_word() as u32;
+    let raised = value.to_word() ^ sign;
+    let low = if size_of::<T>() == 8 {
+        raised as u32
+    } else {
+        0
+    };
     (
-        T::from_word(value.to_word() - u64::from(low)).to_f64(),
+        T::from_word(raised - u64::from(low)).to_f64() - sign as f64,
         low.into(),
     )
 }
 
 /// The mean, from a sum that keeps its rounding errors. If that overflows, a scaled sum stands in.
-#[kernel(T = Number, block = BLOCK)]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 3)]
 pub fn mean<T: Number>(
     thread: &Thread,
     input: In<T>,
+    sign: u64,
     result: Out<f64>,
     plan: Plan,
     scratch: Out<u64>,
@@ -30,7 +36,7 @@ pub fn mean<T: Number>(
     /// 2 to the -64.
     const SCALE: f64 = 1.0 / (1u128 << 64) as f64;
     let terms = Read(input).map(|value| {
-        let (high, low) = exactly(value);
+        let (high, low) = exactly(value, sign);
         [high, low, high * SCALE]
     });
     let add = |[a, a_error, a_scaled]: [f64; 3], [b, b_error, b_scaled]: [f64; 3]| {
@@ -60,10 +66,11 @@ pub fn mean<T: Number>(
 ///
 /// Values are taken relative to the first, so a large offset costs no digits. They are also times
 /// `scale`, a power of two below `1 / sqrt(len)`, so no part overflows unless the whole does.
-#[kernel(T = Number, block = BLOCK)]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 3)]
 pub fn variance<T: Number>(
     thread: &Thread,
     input: In<T>,
+    sign: u64,
     scale: f64,
     divisor: f64,
     result: Out<f64>,
@@ -71,9 +78,9 @@ pub fn variance<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    let first = exactly(input.get(0));
+    let first = exactly(input.get(0), sign);
     let terms = Read(input).map(|value| {
-        let (high, low) = exactly(value);
+        let (high, low) = exactly(value, sign);
         let deviation = (high * scale - first.0 * scale) + (low - first.1) * scale;
         // The variance of one value is 0, or NaN if it is not finite.
         [1.0, deviation, deviation * 0.0]
