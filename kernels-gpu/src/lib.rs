@@ -74,20 +74,27 @@ pub mod textbook;
 #[path = "function/mod.rs"]
 pub mod __function;
 
-// Through a glob, so that our derives hide bytemuck's if another crate turns those on.
-mod traits {
-    pub use bytemuck::{Pod, Zeroable};
+/// `#[derive(Pod)]` for a crate that does not depend on bytemuck. It implements `Zeroable` too.
+pub mod derive {
+    pub use kernels_gpu_macros::Pod;
+    #[allow(unused_imports)]
+    pub use traits::*;
+
+    // Through a glob, so that our derive hides bytemuck's if another crate turns that on.
+    mod traits {
+        pub use bytemuck::Pod;
+    }
 }
+
+pub use bytemuck::{Pod, Zeroable};
 pub use core::sync::atomic::Ordering;
 pub use entry::Kernel;
 #[cfg(not(target_arch = "nvptx64"))]
 #[doc(hidden)]
 pub use hardware::machine;
 pub use hardware::{Dim3, NumberType};
-pub use kernels_gpu_macros::{DeviceValue, Pod, Zeroable, gpu, kernel};
+pub use kernels_gpu_macros::{DeviceValue, gpu, kernel};
 pub use packet::Packet;
 pub use simt::{Block, Thread, WARP_SIZE, Warp};
-#[allow(unused_imports)]
-pub use traits::*;
 pub use types::{DeviceValue, Float, Integer, Number, Philox, Shape};
 pub use view::{Constant, In, Out, Shared};

@@ -42,3 +42,20 @@ fn elements_of_any_size_are_selected_and_transposed(stream: &Stream) -> Outcome 
     check::<[u32; 3]>(stream)?;
     check::<[u64; 5]>(stream)
 }
+
+#[test]
+fn either_derive_makes_a_pod() {
+    macro_rules! derives {
+        ($($derive:path),*) => {{
+            #[derive(Clone, Copy, $($derive),*)]
+            #[repr(C)]
+            struct Pair(u32, u32);
+            assert_eq!(bytemuck::cast::<_, u64>(Pair(!0, !0)), !0);
+        }};
+    }
+    derives!(Pod, bytemuck::Zeroable);
+    derives!(bytemuck::Pod, kernels_gpu::Zeroable);
+    derives!(kernels_gpu::Pod, kernels_gpu::Zeroable);
+    derives!(kernels_gpu::derive::Pod);
+    derives!(host::prelude::Pod);
+}

@@ -90,12 +90,6 @@ pub fn host_pod(item: TokenStream) -> TokenStream {
     or_error(pod::pod(quote!(::host::kernels_gpu), item.into()))
 }
 
-/// Does nothing, since `#[derive(Pod)]` implements `Zeroable` too. It lets both be listed.
-#[proc_macro_derive(Zeroable)]
-pub fn zeroable(_item: TokenStream) -> TokenStream {
-    TokenStream::new()
-}
-
 fn or_error(output: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
     output.unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -130,7 +130,7 @@ fn a_buffer_stays_on_its_device(stream: &Stream) -> Outcome {
     Ok(())
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, host::Pod)]
+#[derive(Clone, Copy, Debug, PartialEq, host::prelude::Pod)]
 #[repr(C)]
 struct Particle {
     position: [f32; 3],

@@ -1,4 +1,4 @@
-use host::Pod;
+use host::prelude::Pod;
 
 #[derive(Clone, Copy, Pod)]
 struct NoRepr(u32);
