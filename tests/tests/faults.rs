@@ -18,6 +18,8 @@ on_both!(
     another_stream_cannot_take_failed_output,
     a_fault_follows_its_data_through_streams,
     a_fault_does_not_follow_reused_memory,
+    a_later_fault_spoils_no_data_that_was_taken,
+    one_error_tells_of_all_spoiled_outputs,
     no_user_kernel_spoils_a_later_call,
 );
 on_gpu!(ptx_for_another_layout_never_runs);
@@ -262,6 +264,41 @@ fn a_fault_does_not_follow_reused_memory(stream: &Stream) -> Outcome {
     )?;
     assert_eq!(other.download(&other.zeros::<u32>(2)?)?, [0, 0]);
     assert_eq!(failure(stream).0, "unguarded_copy");
+    Ok(())
+}
+
+fn a_later_fault_spoils_no_data_that_was_taken(stream: &Stream) -> Outcome {
+    let (input, other) = (stream.upload(&[5])?, stream.device().stream()?);
+    let mut output = stream.zeros(2)?;
+    for is_reported in [true, false] {
+        let x = stream.add(&input, &input)?;
+        let y = other.add(&x, &x)?;
+        let arguments = (&input, &mut output);
+        stream.launch(unguarded_copy::kernel(), Shape::new(1, 2), arguments)?;
+        if is_reported {
+            assert_eq!(failure(stream).0, "unguarded_copy");
+        } else {
+            assert!(stream.record()?.synchronize().is_err());
+        }
+        assert_eq!(other.download(&y)?, [20]);
+    }
+    assert!(error_text(other.download(&output)).contains("unguarded_copy"));
+    assert_eq!(failure(stream).0, "unguarded_copy");
+    Ok(())
+}
+
+fn one_error_tells_of_all_spoiled_outputs(stream: &Stream) -> Outcome {
+    let (input, other) = (stream.upload(&[5])?, stream.device().stream()?);
+    let mut outputs = [stream.zeros(2)?, stream.zeros(2)?, stream.zeros(2)?];
+    let (graph, ()) =
+        stream.capture(|| outputs.iter_mut().try_for_each(|each| stream.clear(each)))?;
+    for output in &mut outputs {
+        other.launch(unguarded_copy::kernel(), Shape::new(1, 2), (&input, output))?;
+    }
+    drop(other);
+    assert!(error_text(stream.replay(&graph)).contains("unguarded_copy"));
+    stream.replay(&graph)?;
+    assert_eq!(stream.download(&outputs[2])?, [0, 0]);
     Ok(())
 }
 

@@ -249,6 +249,14 @@ impl Queue for EmulatorQueue {
     fn clear_fault(&self) {
         *lock(&self.fault) = None;
     }
+
+    fn mark(&self) -> u64 {
+        lock(&self.fault).is_some().into()
+    }
+
+    fn may_have_failed_by(&self, mark: u64) -> bool {
+        mark != 0
+    }
 }
 
 impl Event for Instant {

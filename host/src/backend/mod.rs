@@ -34,7 +34,7 @@ pub trait Backend: Any + Send + Sync {
     /// Says that an allocation passes to a new owner, to whom its contents mean nothing.
     fn recycle(&self, _address: u64) {}
     /// # Safety
-    /// The address came from `allocate`, and nothing uses it any more.
+    /// The address came from `allocate`, and gets no more work. This waits for any that is queued.
     unsafe fn free(&self, address: u64);
     /// # Safety
     /// The memory came from `allocate_pinned(bytes)`, and nothing uses it any more.
@@ -59,6 +59,16 @@ pub trait Queue: Any + Send + Sync {
     /// A kernel's failure since the last `clear_fault`.
     fn fault(&self) -> Option<Error>;
     fn clear_fault(&self);
+
+    /// Stands for the launches since the last `clear_fault`. It makes no driver call.
+    fn mark(&self) -> u64 {
+        0
+    }
+
+    /// Whether the `fault` may be that of a launch which came before `mark`.
+    fn may_have_failed_by(&self, _mark: u64) -> bool {
+        true
+    }
 
     /// `commands` as one piece of work for this queue, if that beats running them one by one.
     fn instantiate(&self, _commands: &[Command]) -> Result<Option<Box<dyn Executable>>> {

@@ -25,6 +25,8 @@ pub struct Allocation {
     has_history: AtomicBool,
     /// Whether other code has its address, and may use it on streams that we know nothing of.
     is_exposed: AtomicBool,
+    /// Whether it is exposed, and the last owner's work is known to be done.
+    is_settled: AtomicBool,
     /// Whether it is foreign, and its owner may have freed it.
     is_returned: AtomicBool,
     claim: Mutex<()>,
@@ -80,6 +82,7 @@ impl Allocation {
             uses: Mutex::new(block.pending),
             has_history: AtomicBool::new(false),
             is_exposed: AtomicBool::new(false),
+            is_settled: AtomicBool::new(false),
             is_returned: AtomicBool::new(false),
             claim: Mutex::new(()),
         })
@@ -88,8 +91,15 @@ impl Allocation {
     /// Readies the memory for work that we cannot see: the last owner's must end first.
     #[inline]
     pub fn expose(&self) {
-        if !self.is_exposed.load(Relaxed) {
-            self.wait_for(|kind| kind == Kind::Inherited);
+        if !self.is_settled.load(Relaxed) {
+            // A wait for the whole device would ruin the capture that refuses this one.
+            match self.wait_for(|kind| kind == Kind::Inherited) {
+                Ok(()) => self.is_settled.store(true, Relaxed),
+                Err(error) => log::warn!(
+                    "a dropped buffer's work may still be using {:#x}: {error}",
+                    self.address
+                ),
+            }
             self.is_exposed.store(true, Relaxed);
             self.note_history();
         }
@@ -100,7 +110,8 @@ impl Allocation {
         if self.capacity == 0 && self.address != 0 {
             let _claim = self.claim();
             self.is_returned.store(true, Relaxed);
-            self.wait_for(|_| true);
+            // If this fails, the driver still waits when the owner frees the memory.
+            let _ = self.wait_for(|_| true);
         }
     }
 
@@ -122,14 +133,16 @@ impl Allocation {
         lock(&self.claim)
     }
 
-    /// A wait fails only with a lost context, which the next call that can fail reports.
-    fn wait_for(&self, wanted: impl Fn(Kind) -> bool) {
+    /// Waits for all the work that it can, and returns the first failure.
+    fn wait_for(&self, wanted: impl Fn(Kind) -> bool) -> Result<()> {
+        let mut waited = Ok(());
         for earlier in lock(&self.uses)
             .iter()
             .filter(|earlier| wanted(earlier.kind))
         {
-            let _ = earlier.point.wait();
+            waited = waited.and(earlier.point.wait());
         }
+        waited
     }
 }
 
@@ -165,7 +178,7 @@ impl Region<'_> {
     #[inline]
     pub(super) fn order(self, epoch: &Epoch, queue: &dyn Queue) -> Result<()> {
         let mut uses = lock(&self.allocation.uses);
-        let mut index = 0;
+        let (mut index, mut failure) = (0, None);
         while let Some(Use { point, kind }) = uses.get(index) {
             if point.epoch.stream == epoch.stream || (*kind == Kind::Read && !self.writes) {
                 index += 1;
@@ -174,22 +187,26 @@ impl Region<'_> {
             // Asked first, so that finished work has shown its fault by the next line.
             let is_finished = point.is_finished();
             let is_source = *kind == Kind::Write;
-            let fault = is_source.then(|| point.epoch.unreported_fault()).flatten();
+            let fault = is_source
+                .then(|| point.epoch.unreported_fault(point.index))
+                .flatten();
             if let Some(fault) = fault {
                 // Every reader must hear of it, until someone sets out to write the memory anew.
                 if self.writes {
                     uses[index].kind = Kind::Inherited;
                 }
-                return Err(fault);
-            }
-            if is_finished {
+                failure.get_or_insert(fault);
+                index += 1;
+            } else if is_finished {
                 uses.swap_remove(index);
             } else {
-                epoch.follow(queue, point, is_source)?;
+                if let Err(error) = epoch.follow(queue, point, is_source) {
+                    failure.get_or_insert(error);
+                }
                 index += 1;
             }
         }
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 
     /// Records that the work with this `index` in `epoch` uses the region.

@@ -47,7 +47,9 @@ impl Cache {
         let stream = LAST_STREAM.get();
         let is_ready =
             |Use { point, .. }: &Use| point.epoch.stream == stream || point.is_finished();
-        let mut fitting = self.blocks.range(sizes).enumerate();
+        let is_lost = |block: &Block| block.pending.iter().any(|last| last.point.is_lost());
+        let fitting = self.blocks.range(sizes);
+        let mut fitting = fitting.filter(|(_, block)| !is_lost(block)).enumerate();
         let (_, (&key, _)) = fitting.find(|(busy, (_, block))| {
             block.pending.iter().all(is_ready) || busy + 1 == MAX_BUSY
         })?;
@@ -87,10 +89,11 @@ impl Cache {
 impl Block {
     /// Waits for the block's work, and gives it back to the `backend` that it came from.
     pub fn free(self, backend: &dyn Backend) {
-        // Work that cannot be waited for has lost its context, and this memory with it.
-        if self.pending.iter().all(|last| last.point.wait().is_ok()) {
-            // SAFETY: the memory came from `allocate`, and no stream uses it any more.
-            unsafe { backend.free(self.address) };
+        for last in &self.pending {
+            let _ = last.point.wait();
         }
+        // SAFETY: the memory came from `allocate`, and can get no more work. The driver's own free
+        // waits for any that we could not.
+        unsafe { backend.free(self.address) };
     }
 }

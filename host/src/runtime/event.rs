@@ -35,7 +35,7 @@ impl Stream {
         self.queue.wait_for(&*event.event)?;
         let epoch = self.epoch.borrow();
         if epoch.stream != event.point.epoch.stream {
-            epoch.note_wait(event.point.clone(), false);
+            epoch.note_wait(event.point.clone(), None);
         }
         Ok(())
     }
@@ -64,7 +64,10 @@ impl Event {
     pub fn synchronize(&self) -> Result<()> {
         self.event.wait()?;
         self.point.note_finished();
-        self.point.epoch.unreported_fault().map_or(Ok(()), Err)
+        self.point
+            .epoch
+            .unreported_fault(u64::MAX)
+            .map_or(Ok(()), Err)
     }
 
     /// The device's time from `earlier` to this point, or zero if that came later. Waits for both.

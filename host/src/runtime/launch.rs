@@ -143,9 +143,9 @@ impl Stream {
             _ => None,
         });
         self.last_shape.set(Some(shape));
-        // SAFETY: `Args` matched the arguments to the entry's parameters, their borrows keep each
-        // written region to itself, and `submit` orders the launch against other streams.
         self.submit(regions, |queue| {
+            // SAFETY: `Args` matched the arguments to the entry's parameters, their borrows keep each
+            // written region to itself, and `submit` orders the launch against other streams.
             self.device().with_room(|| unsafe { queue.launch(&launch) })
         })
         // An operation of several launches may have left its scratch half used.

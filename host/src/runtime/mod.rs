@@ -16,3 +16,5 @@ pub mod launch;
 mod recording;
 pub mod scratch;
 pub mod stream;
+#[cfg(test)]
+mod tests;

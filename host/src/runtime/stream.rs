@@ -66,12 +66,9 @@ impl Stream {
         self.refuse_to_record("a wait")?;
         self.queue.wait()?;
         let next = Epoch::open(self.epoch.borrow().stream, self.queue.clone());
-        let Some(fault) = self.epoch.replace(next).close(true) else {
-            return Ok(());
-        };
+        let fault = self.epoch.replace(next).close(true);
         self.queue.clear_fault();
-        self.release_scratch();
-        Err(fault)
+        (fault.map_or(Ok(()), Err)).inspect_err(|_| self.release_scratch())
     }
 
     /// The shape of the latest launch, which shows what a tuned operation chose.
@@ -107,9 +104,18 @@ impl Stream {
             return recording.add(regions, work);
         }
         self.exclusively(regions.clone(), || {
-            (regions.clone())
-                .try_for_each(|region| region.order(&self.epoch.borrow(), &*self.queue))?;
+            let order = |region: Region| region.order(&self.epoch.borrow(), &*self.queue);
+            let mut unordered = regions.clone();
+            if let Err(first) = unordered.try_for_each(order) {
+                // One error tells of all the spoiled memory that the work would write.
+                unordered.map(order).for_each(drop);
+                return Err(first);
+            }
             let queued = work(&*self.queue);
+            // Refused work has queued nothing. Any other failure may come after some of its steps.
+            if let Err(Error::InvalidArgument { .. }) = queued {
+                return queued;
+            }
             let epoch = self.epoch.borrow();
             let index = epoch.advance();
             regions.for_each(|region| region.note(&epoch, index));
@@ -154,8 +160,9 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         // A failure stays on record, for whoever next uses a buffer that the stream wrote.
-        if self.queue.wait().is_ok() {
-            self.epoch.get_mut().close(false);
+        match self.queue.wait() {
+            Ok(()) => drop(self.epoch.get_mut().close(false)),
+            Err(_) => self.epoch.get_mut().abandon(),
         }
     }
 }

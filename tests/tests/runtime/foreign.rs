@@ -9,6 +9,7 @@ on_gpu!(
     a_borrowed_context_stays_on_no_thread,
     foreign_work_is_ordered_with_other_streams,
     a_foreign_capture_and_the_per_thread_stream_are_refused,
+    a_stream_that_is_dropped_in_a_capture_is_left_alone,
     a_graph_does_not_outlive_foreign_memory,
 );
 
@@ -111,6 +112,33 @@ fn a_foreign_capture_and_the_per_thread_stream_are_refused(_: &Stream) -> Outcom
         foreign.replay(&ours)?;
         assert_eq!(foreign.download(&data)?, [1; 3]);
         drop((ours, data, ones, foreign, owner, device));
+        assert_eq!(cuCtxDestroy_v2(context), 0);
+    }
+    Ok(())
+}
+
+fn a_stream_that_is_dropped_in_a_capture_is_left_alone(_: &Stream) -> Outcome {
+    const RELAXED: i32 = 2;
+    let (mut context, mut graph) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the driver writes one handle for each pointer, and each handle outlives its uses.
+    unsafe {
+        assert_eq!(cuCtxCreate_v2(&raw mut context, 0, 0), 0);
+        let device = Device::from_raw_context(context)?;
+        let (owner, other) = (device.stream()?, device.stream()?);
+        let raw = owner.as_raw().unwrap();
+        let foreign = device.stream_from_raw(raw)?;
+        drop(foreign.zeros::<u32>(1000)?);
+        assert_eq!(cuStreamBeginCapture_v2(raw, RELAXED), 0);
+        assert!(error_text(foreign.zeros::<u32>(3)).contains("capturing this stream"));
+        drop(foreign);
+        assert_eq!(cuStreamEndCapture(raw, &raw mut graph), 0);
+        assert_eq!(cuGraphDestroy(graph), 0);
+        drop(owner);
+
+        for len in [1000, 3] {
+            assert_eq!(other.download(&other.zeros::<u32>(len)?)?, vec![0; len]);
+        }
+        drop((other, device));
         assert_eq!(cuCtxDestroy_v2(context), 0);
     }
     Ok(())

@@ -207,6 +207,7 @@ impl Executable for GpuGraph {
             .downcast_ref()
             .expect("this queue made the graph");
         let _current = queue.enter()?;
+        queue.note_launched(u64::MAX);
         // SAFETY: the caller's promise.
         unsafe { sys::cuGraphLaunch(self.executable, queue.as_raw()) }.or_explain("launch a graph")
     }

@@ -19,7 +19,7 @@ use std::ffi::c_void;
 use std::mem::{self, ManuallyDrop};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD: usize = 2;
@@ -31,6 +31,8 @@ pub struct GpuQueue {
     owns_stream: bool,
     /// Whether other code has the handle, and so may capture the stream.
     is_shared: AtomicBool,
+    /// The kernels that were launched since the fault record was cleared, by their [`kernel_bit`].
+    launched: AtomicU64,
     mapped: *mut Mapped,
 }
 
@@ -80,6 +82,7 @@ impl GpuQueue {
             stream: ManuallyDrop::new(unsafe { mem::transmute::<CUstream, Stream>(raw) }),
             owns_stream: foreign.is_none(),
             is_shared: AtomicBool::new(foreign.is_some()),
+            launched: AtomicU64::new(0),
             mapped,
         };
         created.map(|()| queue)
@@ -98,6 +101,12 @@ impl GpuQueue {
     fn fault_record(&self) -> &[AtomicU32; 4] {
         // SAFETY: the record lives as long as the queue.
         unsafe { &(*self.mapped).fault }
+    }
+
+    /// Only the stream's owner launches, so this needs no atomic step.
+    #[inline]
+    pub(super) fn note_launched(&self, kernels: u64) {
+        (self.launched).store(self.launched.load(Relaxed) | kernels, Relaxed);
     }
 
     /// Makes the context current for more work, which a graph of other code's must not capture:
@@ -184,6 +193,11 @@ impl GpuQueue {
     }
 }
 
+/// A fault record names a kernel and not a launch. Kernels that share a bit are taken for one.
+fn kernel_bit(entry_id: u32) -> u64 {
+    1 << (entry_id % u64::BITS)
+}
+
 /// # Safety
 /// The bytes must stay valid while the result is used.
 unsafe fn device_bytes(address: u64, bytes: usize) -> DeviceSlice<u8> {
@@ -240,6 +254,7 @@ impl Queue for GpuQueue {
                 values.extend_from_slice(launch.constants);
             }
         }
+        self.note_launched(kernel_bit(launch.entry.id()));
         // SAFETY: the caller's promise.
         self.with_arguments(launch, |pointers| unsafe {
             self.start(&loaded, launch, pointers)
@@ -297,6 +312,20 @@ impl Queue for GpuQueue {
         self.fault_record()
             .iter()
             .for_each(|word| word.store(0, Relaxed));
+        self.launched.store(0, Relaxed);
+    }
+
+    fn mark(&self) -> u64 {
+        self.launched.load(Relaxed)
+    }
+
+    fn may_have_failed_by(&self, mark: u64) -> bool {
+        // The record keeps the first failure. Its kernel is 0 while it is being written.
+        let [.., entry_id] = self.fault_record();
+        match entry_id.load(Relaxed) {
+            0 => mark != 0,
+            entry_id => mark & kernel_bit(entry_id) != 0,
+        }
     }
 }
 
