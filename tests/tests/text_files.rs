@@ -103,6 +103,7 @@ fn encodings() {
         );
     }
     assert_vector(b"\x80\n\x961\n2\n", &[-1.0, 2.0]);
+    assert_vector(b"1\x85\n2", &[1.0, 2.0]);
     assert_vector(b"\xb5m\n1\n2\n", &[1.0, 2.0]);
     for (bytes, cause) in [
         (&b"PK\x03\x04"[..], ".npz"),
@@ -325,6 +326,31 @@ fn a_chosen_column_is_not_guessed() {
 }
 
 #[test]
+fn a_row_that_starts_as_a_comment_does_is_not_dropped() {
+    for (text, column) in [
+        ("colour,v\n#ff0000,1\nblue,2\n#00ff00,4", "v"),
+        ("colour,v\n#ff0000,1\n#0000ff,2\n#00ff00,4", "2"),
+        ("colour v\n#ff0000 1\n# a comment\nblue 2\n#00ff00 4", "v"),
+        ("#ff0000,1\nblue,2\n#00ff00,4", "2"),
+        ("name;v\nx;1\n% growth;2\n# so;far\n//y;4", "v"),
+    ] {
+        let array = read_column(text, column).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+        assert_eq!(
+            array.as_slice::<f64>().unwrap(),
+            [1.0, 2.0, 4.0],
+            "{text:?}"
+        );
+        assert!(String::from_iter(array.notes()).contains("fits the table"));
+    }
+    for text in ["a,b\nx,1\n# y,2", "a,b\n7,1\n#8,2", "a b\nx 1\n% 2"] {
+        let error = read_column(text, "b").unwrap_err().to_string();
+        assert!(error.contains("a comment or a row"), "{text:?}: {error}");
+    }
+    let titled = read_column("# run 1\n4 5 6\n7 8 9", "3").unwrap();
+    assert_eq!(titled.as_slice::<f64>().unwrap(), [6.0, 9.0]);
+}
+
+#[test]
 fn no_line_among_the_data_is_skipped_silently() {
     assert_refused("1\n########\n3", None, 2, "too wide for its column");
     assert_refused("1\t2\t####", None, 1, "too wide for its column");
@@ -362,6 +388,12 @@ fn a_header_one_cell_short_means_row_labels() {
         );
     }
     assert_vector("     a\n0  100\n1  200", &[100.0, 200.0]);
+    // Nothing tells this from a title of two words.
+    let notes = String::from_iter(read("x y\n1 2 3", None).unwrap().notes());
+    assert!(
+        notes.contains("--header") && notes.contains("--skip 1"),
+        "{notes}"
+    );
     let unclear = "a b\n1 5 6\n2 7 8";
     assert_refused(unclear, None, 1, "--header");
     let part = Part {

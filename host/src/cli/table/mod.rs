@@ -1,4 +1,4 @@
-//! The table of operations, which the command line, the report, the tests and the benchmarks read.
+//! The table of operations, which the command line, the report, the tests and the soak read.
 //!
 //! A new operation is a row here and a function that gives its `Steps`.
 

@@ -4,7 +4,7 @@ use super::dialect::{self, Doubt, Marks};
 use super::elements::Elements;
 use super::lines::{Line, Lines, is_data};
 use super::number::{Mark, is_number};
-use super::records::{NO_SEPARATOR, Record, Records};
+use super::records::{Layout, NO_SEPARATOR, Record, Records};
 use super::skipped::{Skipped, is_blank};
 use super::{Array, Part, Problem, header, quoted};
 use crate::cli::files::part::{is_position, position};
@@ -59,6 +59,7 @@ fn below_titles<'a>(
     let records = |lines: &Lines<'a>| Records {
         lines: lines.clone(),
         separator: declared.unwrap_or_else(|| separator(lines)),
+        layout: None,
     };
     let names = || part.columns.iter().filter(|column| !is_position(column));
     let (mut rest, mut titles) = (lines.clone(), Vec::new());
@@ -84,6 +85,7 @@ fn separator(lines: &Lines) -> char {
         let mut records = Records {
             lines: lines.clone(),
             separator,
+            layout: None,
         };
         let first = records.next_row().ok()??;
         Some((first, records.next_row().ok().flatten()))
@@ -182,19 +184,28 @@ impl<'a> Columns<'a> {
             None => starts_with_header(&first, below.clone(), labelled, part, notes)?,
         };
         let labels = usize::from(has_header && labelled);
-        let chosen = (part.columns.iter())
+        let chosen: Vec<_> = (part.columns.iter())
             .map(|column| choose(column, &first, has_header, labels))
             .collect::<Result<_, _>>()?;
+        let model = second.as_ref().filter(|_| has_header).unwrap_or(&first);
+        let mut records = if has_header { below } else { from_top };
+        records.layout = Some(Layout {
+            start: first.line.number,
+            width: model.cells.len(),
+            chosen: chosen.clone(),
+            has_labels: !is_number(model.cells[0]),
+        });
+        let top = records.clone().next_row()?;
         if !has_header {
             return Ok(Some(Self {
-                records: from_top,
-                top: first,
+                records,
+                top: top.unwrap_or(first),
                 names: 0,
                 chosen,
             }));
         }
         let at_header = |message: String| Problem::at(first.line.number, message);
-        let top = second.ok_or_else(|| at_header("no rows follow this header".into()))?;
+        let top = top.ok_or_else(|| at_header("no rows follow this header".into()))?;
         let names = first.cells.len();
         if labelled {
             notes.push(at_header(
@@ -207,7 +218,7 @@ impl<'a> Columns<'a> {
             notes.push(header::skipped(first.line, "a header"));
         }
         Ok(Some(Self {
-            records: below,
+            records,
             top,
             names,
             chosen,
@@ -238,7 +249,7 @@ impl<'a> Columns<'a> {
         let separator = self.records.separator;
         let (mut skipped, mut marks) = (Skipped::default(), Marks::default());
         let (mut rows, mut has_commas, mut spanning) = (0, separator == ';', None);
-        let mut total = None;
+        let (mut total, mut marked) = (None, None);
         for record in self.records.clone() {
             let record = record?;
             let (line, in_data) = (record.line, rows > 0 || self.names > 0);
@@ -256,6 +267,7 @@ impl<'a> Columns<'a> {
             skipped.row();
             rows += 1;
             total = total.or_else(|| Some((rows, line.number, total_label(&record)?)));
+            marked = marked.or(self.records.is_comment(line.text).then_some(line.number));
             spanning = spanning.or(record.spans_lines.then_some(line.number));
             for (column, cell) in record.cells.iter().enumerate() {
                 let chosen = self.chosen.contains(&column);
@@ -278,6 +290,8 @@ impl<'a> Columns<'a> {
         }
         let spans = "a quoted cell carries this row, and any others like it, over several lines";
         notes.extend(spanning.map(|line| Problem::at(line, spans)));
+        let fits = "this line starts as a comment does, but fits the table; read it as data, and any like it";
+        notes.extend(marked.map(|line| Problem::at(line, fits)));
         match has_commas {
             true => Ok((rows, marks.decide(separator, fractions, notes)?)),
             false => Ok((rows, Mark::Point)),

@@ -28,6 +28,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
         (text, ..) if text.contains('\0') => Err(not_text(
             "neither text in UTF-8, UTF-16 or Windows-1252 nor a .npy file",
         )),
+        // Byte 0x85 is white space in Latin-1.
+        (text, encoding, _) if encoding == WINDOWS_1252 => Ok(text.replace('…', "\u{85}").into()),
         (text, ..) => Ok(text),
     }
 }

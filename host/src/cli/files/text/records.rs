@@ -3,6 +3,7 @@
 //! `csv` is of no use here: it lets a stray quote swallow the rows below without a word.
 
 use super::lines::{INVISIBLE, Line, Lines};
+use super::number::is_number;
 use super::skipped::{is_blank, is_hidden_number, without_comment};
 use super::{Problem, quoted};
 
@@ -14,6 +15,18 @@ pub(super) struct Records<'a> {
     pub lines: Lines<'a>,
     /// A space stands for any run of spaces and tabs.
     pub separator: char,
+    pub layout: Option<Layout>,
+}
+
+/// What tells a row whose first cell starts as a comment does, such as `#ff0000`, from a comment.
+#[derive(Clone)]
+pub(super) struct Layout {
+    /// The line of the header, or else of the first row.
+    pub start: usize,
+    pub width: usize,
+    pub chosen: Vec<usize>,
+    /// Whether the first column holds text.
+    pub has_labels: bool,
 }
 
 pub(super) struct Record<'a> {
@@ -40,10 +53,11 @@ impl<'a> Iterator for Records<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.lines.rest;
         let line = self.lines.next()?;
-        let cells = match is_blank(line.text) || self.is_comment(line.text) {
-            true => Ok(Vec::new()),
-            false => self.cells(line, start.trim_start_matches(INVISIBLE)),
-        };
+        let text = start.trim_start_matches(INVISIBLE);
+        let cells = self.is_row(line, text).and_then(|is_row| match is_row {
+            true => self.cells(line, text),
+            false => Ok(Vec::new()),
+        });
         let spans_lines = self.lines.passed > line.number;
         Some(cells.map(|cells| Record {
             line,
@@ -60,8 +74,34 @@ impl<'a> Records<'a> {
             .transpose()
     }
 
+    /// Whether the record at the start of `text` has cells.
+    fn is_row(&self, line: Line, text: &'a str) -> Result<bool, Problem> {
+        if !self.is_comment(line.text) {
+            return Ok(!is_blank(line.text));
+        }
+        let Some(layout) = &self.layout else {
+            return Ok(false);
+        };
+        let cells = self.clone().cells(line, text).unwrap_or_default();
+        let has_number = |&column: &usize| cells.get(column).is_some_and(|cell| is_number(cell));
+        if cells.len() != layout.width || !layout.chosen.iter().any(has_number) {
+            return Ok(false);
+        }
+        let is_label = layout.has_labels
+            && cells[0].contains(char::is_alphanumeric)
+            && !["# ", "// "].iter().any(|mark| cells[0].starts_with(mark));
+        if is_label || line.number < layout.start {
+            return Ok(is_label);
+        }
+        let message = format!(
+            "{} may be a comment or a row; delete it, or put its first cell in double quotes",
+            quoted(line.text)
+        );
+        Err(Problem::at(line.number, message))
+    }
+
     /// Only a whole line is a comment, since text may hold a `#`. So may the name of a column.
-    fn is_comment(&self, text: &str) -> bool {
+    pub fn is_comment(&self, text: &str) -> bool {
         let first = text
             .split_once(self.separator)
             .filter(|_| self.separator != ' ');
