@@ -43,8 +43,11 @@ impl Package {
         if let Some(workspace) = locked_workspace(&self.directory) {
             watch(&workspace.join("Cargo.lock"));
         }
+        // The crates that are generated there for this one's dependents change with every build.
+        let build = self.shared_build_directory();
         sources_with(artifacts, &self.directory)
             .iter()
+            .filter(|source| !source.starts_with(&build))
             .for_each(|source| watch(source));
     }
 }

@@ -58,11 +58,11 @@ pub fn compile(package: &Package) -> Result<Compiled, Failure> {
     let toolchain = Toolchain::find(package)?;
     let features = ["--no-default-features", "--features", &package.features];
     match toolchain.compile(package, &package.name, &features, &[])? {
-        Ok(compiled) => {
+        (Some(compiled), _) => {
             package.watch_sources(&toolchain.artifacts());
             Ok(compiled)
         }
-        Err(output) => {
+        (None, output) => {
             let log = String::from_utf8_lossy(&output.stderr);
             Err(Failure::Broken(format!(
                 "\n{log}{}",
@@ -115,14 +115,14 @@ impl Toolchain {
         command
     }
 
-    /// The PTX of the library of the package `name`, or what cargo said against it.
+    /// The PTX of the library of the package `name` if that compiles, and what cargo said.
     pub fn compile(
         &self,
         package: &Package,
         name: &str,
         for_cargo: &[&str],
         for_rustc: &[&str],
-    ) -> Result<Result<Compiled, Output>, Failure> {
+    ) -> Result<(Option<Compiled>, Output), Failure> {
         let ptx = self.build.join(format!("{name}.ptx"));
         let output = (self.cargo(package))
             .args([
@@ -146,12 +146,13 @@ impl Toolchain {
             .arg(format!("--emit=asm={}", ptx.display()))
             .output()?;
         if !output.status.success() {
-            return Ok(Err(output));
+            return Ok((None, output));
         }
-        Ok(Ok(Compiled {
+        let compiled = Compiled {
             compiler: self.version.clone(),
             ptx: fs::read_to_string(ptx)?,
-        }))
+        };
+        Ok((Some(compiled), output))
     }
 
     /// Where a build leaves the list of its sources.

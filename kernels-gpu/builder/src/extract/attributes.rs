@@ -1,9 +1,11 @@
 //! Removes the attributes that would bring host-only crates, such as serde, into the GPU's build.
 
+use super::cfg;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Path, Token, parse_quote, punctuated::Punctuated};
+use syn::{Attribute, ImplItem, Path, Token, TraitItem, parse_quote, punctuated::Punctuated};
 
 const KEPT: &str = "cold default gpu inline kernel macro_export non_exhaustive repr track_caller";
+const KEPT_ON_METHODS: &str = "cold inline track_caller";
 const DERIVES: &str = "AnyBitPattern Clone Copy Debug Default DeviceValue Eq Hash NoUninit Ord \
     PartialEq PartialOrd Pod Zeroable";
 
@@ -18,6 +20,20 @@ pub fn marks_gpu_code(attributes: &[Attribute]) -> bool {
     attributes
         .iter()
         .any(|attribute| ends_in(attribute.path(), "gpu kernel"))
+}
+
+/// Leaves a member the `kept` attributes, and a `cfg` that gives the host's answer in the GPU's
+/// build. Returns whether any build has the member.
+fn clean_member(attributes: &mut Vec<Attribute>, kept: &str) -> bool {
+    let enabled = cfg::enabled([true; 2], attributes);
+    attributes.retain(|attribute| ends_in(attribute.path(), kept));
+    attributes.extend(match enabled {
+        [true, true] => None,
+        [true, false] => Some(parse_quote!(#[cfg(not(test))])),
+        [false, true] => Some(parse_quote!(#[cfg(test)])),
+        [false, false] => Some(parse_quote!(#[cfg(any())])),
+    });
+    enabled != [false; 2]
 }
 
 /// Cleans an item, its fields and its members. Signatures and bodies stay as they are.
@@ -41,22 +57,34 @@ impl VisitMut for Cleaner {
     }
 
     fn visit_field_mut(&mut self, field: &mut syn::Field) {
-        field
-            .attrs
-            .retain(|attribute| attribute.path().is_ident("cfg"));
+        clean_member(&mut field.attrs, "");
     }
 
     fn visit_variant_mut(&mut self, variant: &mut syn::Variant) {
-        variant
-            .attrs
-            .retain(|attribute| ends_in(attribute.path(), "cfg default"));
+        clean_member(&mut variant.attrs, "default");
         visit_mut::visit_fields_mut(self, &mut variant.fields);
     }
 
-    fn visit_impl_item_fn_mut(&mut self, member: &mut syn::ImplItemFn) {
-        member
-            .attrs
-            .retain(|attribute| ends_in(attribute.path(), "cfg cold inline track_caller"));
+    fn visit_impl_item_mut(&mut self, member: &mut ImplItem) {
+        if let ImplItem::Const(syn::ImplItemConst { attrs, .. })
+        | ImplItem::Fn(syn::ImplItemFn { attrs, .. })
+        | ImplItem::Macro(syn::ImplItemMacro { attrs, .. })
+        | ImplItem::Type(syn::ImplItemType { attrs, .. }) = member
+            && !clean_member(attrs, KEPT_ON_METHODS)
+        {
+            *member = ImplItem::Verbatim(Default::default());
+        }
+    }
+
+    fn visit_trait_item_mut(&mut self, member: &mut TraitItem) {
+        if let TraitItem::Const(syn::TraitItemConst { attrs, .. })
+        | TraitItem::Fn(syn::TraitItemFn { attrs, .. })
+        | TraitItem::Macro(syn::TraitItemMacro { attrs, .. })
+        | TraitItem::Type(syn::TraitItemType { attrs, .. }) = member
+            && !clean_member(attrs, KEPT_ON_METHODS)
+        {
+            *member = TraitItem::Verbatim(Default::default());
+        }
     }
 
     fn visit_signature_mut(&mut self, _: &mut syn::Signature) {}

@@ -2,9 +2,10 @@
 
 use super::diagnostics::{Diagnostic, diagnostics};
 use super::manifest::{self, PACKAGE};
-use super::reach::Reach;
+use super::reach::{Reach, Withdrawn};
 use super::resolve::Resolver;
 use super::source::Source;
+use super::stub;
 use super::tree::ItemId;
 use crate::link::{self, Module};
 use crate::package::{Package, sources_with};
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 const MAX_ERRORS: usize = 3;
 
 /// A module with the function that it is from, or why there are none.
-pub type Outcome = Result<Vec<(ItemId, Module)>, String>;
+pub type Outcome<E = String> = Result<Vec<(ItemId, Module)>, E>;
 
 #[derive(Clone, Copy)]
 pub struct Compiler<'a> {
@@ -62,7 +63,7 @@ impl Compiler<'_> {
         };
         if errors.iter().any(|error| error.is_unresolved) {
             let candidates =
-                Vec::from_iter(Reach::of(self.resolver, roots, &BTreeSet::new(), &[]).candidates);
+                Vec::from_iter(Reach::of(self.resolver, roots, &Withdrawn::new(), &[]).candidates);
             for also in candidates
                 .chunks(1)
                 .chain((candidates.len() > 1).then_some(&candidates[..]))
@@ -87,11 +88,11 @@ impl Compiler<'_> {
         self,
         roots: &[ItemId],
         also: &[String],
-    ) -> Result<Result<Vec<(ItemId, Module)>, Vec<Diagnostic>>, Failure> {
-        let (mut withdrawn, mut all_errors) = (BTreeSet::new(), Vec::new());
+    ) -> Result<Outcome<Vec<Diagnostic>>, Failure> {
+        let (mut withdrawn, mut all_errors) = (Withdrawn::new(), Vec::new());
         loop {
             let reach = Reach::of(self.resolver, roots, &withdrawn, also);
-            let errors = match self.attempt(&reach)? {
+            let errors = match self.attempt(&reach, roots[0])? {
                 Ok(modules) => return Ok(Ok(modules)),
                 Err(errors) => errors,
             };
@@ -99,7 +100,7 @@ impl Compiler<'_> {
                 Some(item) => Vec::from_iter(reach.items[&item]),
                 None => reach.dependencies.values().flatten().copied().collect(),
             };
-            let blamed: Vec<_> = errors.iter().flat_map(causes).collect();
+            let blamed: BTreeSet<_> = errors.iter().flat_map(causes).collect();
             if blamed.is_empty() {
                 // What was withdrawn explains only a name that is missing now.
                 let explains = errors.iter().any(|error| error.is_unresolved);
@@ -112,15 +113,14 @@ impl Compiler<'_> {
                 errors.extend(all_errors.into_iter().filter(|_| explains));
                 return Ok(Err(errors));
             }
-            withdrawn.extend(blamed);
+            blamed
+                .into_iter()
+                .for_each(|id| *withdrawn.entry(id).or_default() += 1);
             all_errors.extend(errors.into_iter().filter(|error| !causes(error).is_empty()));
         }
     }
 
-    fn attempt(
-        self,
-        reach: &Reach,
-    ) -> Result<Result<Vec<(ItemId, Module)>, Vec<Diagnostic>>, Failure> {
+    fn attempt(self, reach: &Reach, root: ItemId) -> Result<Outcome<Vec<Diagnostic>>, Failure> {
         let (sources, directory) = (sources(reach), self.directory());
         manifest::write(self.package, self.toolchain, reach, &sources, &directory)?;
         let manifest = directory.join("Cargo.toml");
@@ -132,30 +132,28 @@ impl Compiler<'_> {
         let for_rustc = Vec::from_iter(
             (self.resolver.is_test && depends_on_test(&sources)).then_some("--cfg=test"),
         );
-        let compiled =
-            match self
-                .toolchain
-                .compile(self.package, PACKAGE, &for_cargo, &for_rustc)?
-            {
-                Ok(compiled) => compiled,
-                Err(output) => {
-                    let base = self.package.directory.canonicalize()?;
-                    return Ok(Err(diagnostics(
-                        &output,
-                        &self.resolver.survey.tree,
-                        &sources,
-                        &base,
-                    )));
-                }
-            };
+        let (compiled, output) =
+            self.toolchain
+                .compile(self.package, PACKAGE, &for_cargo, &for_rustc)?;
+        let errors = diagnostics(
+            &output,
+            reach,
+            &sources,
+            &self.package.directory.canonicalize()?,
+        );
+        let Some(compiled) = compiled.filter(|_| errors.is_empty()) else {
+            return Ok(Err(errors));
+        };
         let with_function = |module: Module| Some((sources[0].origin(module.line)?.0, module));
         Ok(link::modules(&compiled.ptx, &compiled.compiler, false)
             .map(|modules| modules.into_iter().filter_map(with_function).collect())
             .map_err(|text| {
+                // A call to a stub is laid to a root, which no further withdrawal can hide.
+                let is_unresolved = text.contains(stub::PREFIX);
                 vec![Diagnostic {
-                    item: None,
-                    is_unresolved: false,
-                    text,
+                    item: is_unresolved.then_some(root),
+                    is_unresolved,
+                    text: text.replace(stub::PREFIX, ""),
                 }]
             }))
     }

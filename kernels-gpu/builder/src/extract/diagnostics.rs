@@ -1,9 +1,11 @@
 //! Says what the GPU's compiler said of the generated crates, in terms of the user's own files.
 
 use super::manifest::{LIBRARY_FILE, MAIN_FILE};
+use super::reach::Reach;
 use super::source::Source;
+use super::statics;
 use super::targets::{list, text};
-use super::tree::{ItemId, Tree};
+use super::tree::ItemId;
 use serde_json::Value;
 use std::{path::Path, process::Output};
 
@@ -12,29 +14,34 @@ const NO_STD_CURE: &str = "GPU code has no heap, files or printing: use arrays a
     slices, and do the rest on the host";
 const DEPENDENCY_CURE: &str = "GPU code can use only crates that build without `std`: use it in host \
     code alone, or turn on its `no_std` features";
+const PATTERN_CURE: &str = "may be a constant from a glob import that the GPU's build lacks: import \
+    it by name, or write it in lower case if it is a variable";
+/// The errors that a missing or withdrawn item can cause.
+const UNRESOLVED: &str =
+    "E0061 E0277 E0308 E0405 E0412 E0422 E0425 E0433 E0531 E0599 non_snake_case";
 
 /// One error.
 pub struct Diagnostic {
     /// The item that it is in. It has none if it is in a dependency, or has no place.
     pub item: Option<ItemId>,
-    /// Whether a name or a method was not found.
+    /// Whether it may come of a name, a method or an `impl` that is missing.
     pub is_unresolved: bool,
     pub text: String,
 }
 
 pub fn diagnostics(
     output: &Output,
-    tree: &Tree,
+    reach: &Reach,
     sources: &[Source],
     base: &Path,
 ) -> Vec<Diagnostic> {
     let messages = serde_json::Deserializer::from_slice(&output.stdout)
         .into_iter::<Value>()
         .flatten();
-    let mut found = Vec::new();
-    for message in messages.filter(|message| message["message"]["level"] == "error") {
+    let (tree, mut found) = (&reach.resolver.survey.tree, Vec::new());
+    for message in messages {
         let (error, name) = (&message["message"], text(&message["target"]["name"]));
-        let said = text(&error["message"]);
+        let (said, code) = (text(&error["message"]), text(&error["code"]["code"]));
         let span = list(&error["spans"]).find(|span| span["is_primary"] == true);
         let spans = std::iter::successors(span, |span| span["expansion"].get("span"));
         let place = spans.into_iter().find_map(|span| {
@@ -46,6 +53,22 @@ pub fn diagnostics(
                 .origin(span["line_start"].as_u64()? as usize)?;
             Some((item, line, span["column_start"].as_u64()?))
         });
+        // In a pattern, a constant that is not in scope is a variable, and matches everything.
+        let may_be_constant = |name: &&str| {
+            code == "non_snake_case"
+                && place.is_some_and(|(item, ..)| !reach.mentions(item).variables.contains(*name))
+                && name.starts_with(char::is_uppercase)
+                && reach.lacks_a_glob()
+        };
+        let variable = said
+            .strip_prefix("variable `")
+            .and_then(|rest| rest.split('`').next());
+        let said = match variable.filter(may_be_constant) {
+            Some(name) => &format!("`{name}` {PATTERN_CURE}"),
+            None if error["level"] != "error" => continue,
+            None if code == "E0277" && said.contains(statics::BOUND) => statics::REFUSAL,
+            None => said,
+        };
         let text = match place {
             Some((item, line, column)) => {
                 let (path, code) = &tree.files[tree.items[item].file];
@@ -72,15 +95,14 @@ pub fn diagnostics(
                 format!("the crate `{name}` does not build for a GPU: {said}\n  {DEPENDENCY_CURE}")
             }
         };
-        let is_unresolved = ["E0405", "E0412", "E0425", "E0433", "E0599"]
-            .contains(&super::targets::text(&error["code"]["code"]));
+        let is_unresolved = UNRESOLVED.split(' ').any(|each| each == code);
         found.push(Diagnostic {
             item: place.map(|(item, ..)| item),
             is_unresolved,
             text,
         });
     }
-    if found.is_empty() {
+    if found.is_empty() && !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
         let lines: Vec<_> = log
             .lines()

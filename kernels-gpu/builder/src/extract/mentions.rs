@@ -1,6 +1,7 @@
 //! The names that an item uses. They are read from its tokens, so macros are no obstacle.
 
 use super::attributes::{Cleaner, marks_gpu_code};
+use super::statics::Statics;
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::BTreeSet;
@@ -24,6 +25,8 @@ pub struct Mentions {
     /// The names after a `.`, or after the `::` that follows a type in brackets.
     pub members: BTreeSet<String>,
     pub macros: BTreeSet<String>,
+    /// The names in patterns that always match. Even with a capital, they are not constants.
+    pub variables: BTreeSet<String>,
     /// The names of its own variables and generic parameters.
     bound: BTreeSet<String>,
 }
@@ -32,6 +35,7 @@ impl Mentions {
     pub fn of(item: &syn::Item) -> Self {
         let (mut mentions, mut item) = (Self::default(), item.clone());
         Cleaner.visit_item_mut(&mut item);
+        Statics::default().visit_item_mut(&mut item);
         mentions.visit_item(&item);
         mentions.tokens = item.to_token_stream();
         mentions.scan(mentions.tokens.clone());
@@ -42,6 +46,12 @@ impl Mentions {
                 .retain(|path| path.last().is_none_or(|last| last != "Buffer"));
         }
         mentions
+    }
+
+    fn visit_refutable(&mut self, pattern: &syn::Pat) {
+        let variables = std::mem::take(&mut self.variables);
+        self.visit_pat(pattern);
+        self.variables = variables;
     }
 
     fn scan(&mut self, tokens: TokenStream) {
@@ -94,11 +104,32 @@ impl Mentions {
 
 impl Visit<'_> for Mentions {
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        // A name with a capital is a constant or a variant.
         let name = pattern.ident.unraw().to_string();
+        self.variables.insert(name.clone());
+        // A name with a capital may be a constant or a variant.
         self.bound
             .extend((!name.starts_with(char::is_uppercase)).then_some(name));
         syn::visit::visit_pat_ident(self, pattern);
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.visit_refutable(&arm.pat);
+        self.visit_expr(&arm.body);
+    }
+
+    fn visit_expr_let(&mut self, test: &syn::ExprLet) {
+        self.visit_refutable(&test.pat);
+        self.visit_expr(&test.expr);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        match &local.init {
+            Some(init) if init.diverge.is_some() => {
+                self.visit_refutable(&local.pat);
+                self.visit_local_init(init);
+            }
+            _ => syn::visit::visit_local(self, local),
+        }
     }
 
     fn visit_type_param(&mut self, param: &syn::TypeParam) {

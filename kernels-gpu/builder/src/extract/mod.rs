@@ -14,6 +14,8 @@ mod mentions;
 mod reach;
 mod resolve;
 mod source;
+mod statics;
+mod stub;
 mod targets;
 mod tree;
 
@@ -23,7 +25,7 @@ use cache::{Cache, hash};
 use compile::Compiler;
 use reach::Reach;
 use resolve::Resolver;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
@@ -202,7 +204,9 @@ fn manifests(package: &Package) -> Vec<PathBuf> {
 
 impl Function {
     fn new(build: Resolver, item: ItemId, settings: u64) -> Self {
-        let reach = Reach::of(build, &[item], &BTreeSet::new(), &[]);
+        // A retry, or another function of the batch, may bring in any crate, and with it more items.
+        let crates = Vec::from_iter(build.survey.dependencies.keys().cloned());
+        let reach = Reach::of(build, &[item], &BTreeMap::new(), &crates);
         let (sources, tree) = (compile::sources(&reach), &build.survey.tree);
         let tokens = Vec::from_iter(sources.iter().map(|source| &source.tokens));
         let is_test = build.is_test && compile::depends_on_test(&sources);
@@ -210,7 +214,6 @@ impl Function {
         let code = hash((
             settings,
             tokens,
-            &reach.candidates,
             is_test,
             own,
             &build.survey.targets[build.target].edition,

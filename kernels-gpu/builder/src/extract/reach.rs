@@ -2,9 +2,9 @@
 //!
 //! What a path names is certain. Methods, traits and what macros define cannot be told without
 //! types, so those are guessed from their names. Each item remembers the guess that brought it in,
-//! and a guess that does not compile is withdrawn.
+//! and a guess that does not compile is withdrawn, but for its `stub`.
 
-use super::mentions::Path;
+use super::mentions::{Mentions, Path};
 use super::resolve::{BUILT_IN, Resolver};
 use super::tree::{Item, ItemId, Kind, ScopeId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,12 +22,16 @@ const OUR_TRAITS: [&str; 4] = ["Float", "Integer", "Number", "Zeroable"];
 /// The guess that something is there for, or `None` if it is certain.
 type Cause = Option<ItemId>;
 
+/// How often each guess has failed to compile.
+pub type Withdrawn = BTreeMap<ItemId, usize>;
+
 pub struct Reach<'a> {
     pub resolver: Resolver<'a>,
     pub items: BTreeMap<ItemId, Cause>,
     pub dependencies: BTreeMap<String, Cause>,
     /// Dependencies that are not named, though a trait or a glob of theirs is in scope.
     pub candidates: BTreeSet<String>,
+    withdrawn: Withdrawn,
     /// The scopes whose imports matter.
     active: BTreeSet<ScopeId>,
     /// Each name in a path or after a `.`, each with the one before it in a path, and those of no item.
@@ -37,11 +41,11 @@ pub struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    /// What `roots` need, with no guess from `withdrawn`, and with the crates `also` as if they were named.
+    /// What `roots` need, with only stubs of the `withdrawn`, and with the crates `also` as if they were named.
     pub fn of(
         resolver: Resolver<'a>,
         roots: &[ItemId],
-        withdrawn: &BTreeSet<ItemId>,
+        withdrawn: &Withdrawn,
         also: &[String],
     ) -> Self {
         let mut reach = Self {
@@ -49,6 +53,7 @@ impl<'a> Reach<'a> {
             items: BTreeMap::new(),
             dependencies: also.iter().map(|name| (name.clone(), None)).collect(),
             candidates: BTreeSet::new(),
+            withdrawn: withdrawn.clone(),
             active: BTreeSet::new(),
             names: BTreeSet::new(),
             qualified: BTreeSet::new(),
@@ -57,10 +62,9 @@ impl<'a> Reach<'a> {
         roots.iter().for_each(|&root| reach.keep(root, None));
         loop {
             let size = (reach.items.len(), reach.active.len());
-            for id in (0..resolver.survey.tree.items.len())
-                .filter(|&id| resolver.has(id) && !withdrawn.contains(&id))
-            {
-                if !reach.items.contains_key(&id) && reach.is_likely(id) {
+            for id in (0..resolver.survey.tree.items.len()).filter(|&id| resolver.has(id)) {
+                let is_gone = withdrawn.contains_key(&id) && reach.stub(id).is_none();
+                if !is_gone && !reach.items.contains_key(&id) && reach.is_likely(id) {
                     reach.keep(id, Some(id));
                 }
             }
@@ -71,6 +75,31 @@ impl<'a> Reach<'a> {
                 return reach;
             }
         }
+    }
+
+    /// The item as this build gets it.
+    pub fn mentions(&self, id: ItemId) -> &'a Mentions {
+        self.stub(id).unwrap_or_else(|| self.item(id).mentions())
+    }
+
+    /// Whether a glob of another crate is left out, so that some names may have lost their meaning.
+    pub fn lacks_a_glob(&self) -> bool {
+        let mut items = self
+            .active
+            .iter()
+            .flat_map(|&scope| self.resolver.items(scope));
+        items.any(|id| match &self.item(id).kind {
+            Kind::Glob(path) if !self.items.contains_key(&id) => self
+                .resolver
+                .resolve(self.item(id).scope, path)
+                .dependency
+                .is_some(),
+            _ => false,
+        })
+    }
+
+    fn stub(&self, id: ItemId) -> Option<&'a Mentions> {
+        self.item(id).stub(*self.withdrawn.get(&id)?)
     }
 
     fn item(&self, id: ItemId) -> &'a Item {
@@ -90,13 +119,13 @@ impl<'a> Reach<'a> {
                 let modules = self.keep_path(item.scope, path, cause);
                 self.active.extend(modules.into_iter().flatten());
             }
-            _ => self.keep_mentions(item, item.scope, cause),
+            _ => self.keep_mentions(id, item.scope, cause),
         }
     }
 
-    /// Keeps what `item` names, as it is understood in `scope`.
-    fn keep_mentions(&mut self, item: &'a Item, scope: ScopeId, cause: Cause) {
-        let (tree, mentions) = (&self.resolver.survey.tree, item.mentions());
+    /// Keeps what an item names, as it is understood in `scope`.
+    fn keep_mentions(&mut self, user: ItemId, scope: ScopeId, cause: Cause) {
+        let (tree, mentions) = (&self.resolver.survey.tree, self.mentions(user));
         let outer = |&scope: &ScopeId| {
             tree.scopes[scope]
                 .parent
@@ -119,20 +148,20 @@ impl<'a> Reach<'a> {
             }
         }
         for id in self
-            .macros_called_by(item)
-            .filter(|&id| !std::ptr::eq(self.item(id), item))
+            .macros_called_by(mentions)
+            .filter(|&id| id != user)
             .collect::<Vec<_>>()
         {
             let is_new = !self.items.contains_key(&id);
             self.keep(id, cause);
-            if is_new || !matches!(item.kind, Kind::Macro) {
-                self.keep_mentions(self.item(id), scope, cause);
+            if is_new || !matches!(self.item(user).kind, Kind::Macro) {
+                self.keep_mentions(id, scope, cause);
             }
         }
     }
 
-    fn macros_called_by(&self, caller: &'a Item) -> impl Iterator<Item = ItemId> + use<'a> {
-        let (resolver, called) = (self.resolver, &caller.mentions().macros);
+    fn macros_called_by(&self, caller: &'a Mentions) -> impl Iterator<Item = ItemId> + use<'a> {
+        let (resolver, called) = (self.resolver, &caller.macros);
         let items = resolver
             .survey
             .tree
@@ -274,7 +303,7 @@ impl<'a> Reach<'a> {
         };
         let words = |item: &Item| item.mentions().tokens.to_string();
         let text = self
-            .macros_called_by(call)
+            .macros_called_by(call.mentions())
             .map(|id| words(self.item(id)))
             .collect::<Vec<_>>()
             .join(" ");

@@ -5,8 +5,8 @@ use super::tree::{ItemId, Kind, ScopeId};
 use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
-const HEADER: &str =
-    "#![no_std] #![allow(warnings)] extern crate core as std; extern crate kernels_gpu;";
+const HEADER: &str = "#![no_std] #![feature(freeze)] #![allow(unused)] extern crate core as std; \
+    extern crate kernels_gpu;";
 /// What `std` has as methods of the floats.
 const FLOAT_METHODS: &str = "use ::kernels_gpu::{Float as _, Number as _};";
 
@@ -64,7 +64,7 @@ impl Source {
                 }
                 _ => {
                     self.new_line(Some((id, 0)));
-                    self.stream(id, tree.items[id].mentions().tokens.clone());
+                    self.stream(id, reach.mentions(id).tokens.clone());
                 }
             }
         }
@@ -99,7 +99,7 @@ impl Source {
             .map_or(0, |(_, line)| line);
         if !is_joined {
             // A token that was made up, and so has no length, stays on the line.
-            if start.line != line && start != span.end() {
+            if (start.line != line || start.column < self.column) && start != span.end() {
                 self.new_line(Some((id, start.line)));
             }
             let gap = start.column.checked_sub(self.column).unwrap_or(1);

@@ -3,6 +3,7 @@
 use super::attributes::marks_gpu_code;
 use super::cfg::{self, Enabled};
 use super::mentions::{Mentions, Path, imports, path_of};
+use super::stub;
 use super::targets::Target;
 use quote::ToTokens;
 use std::cell::OnceCell;
@@ -41,6 +42,7 @@ pub struct Item {
     /// An import has one name, and an inherent `impl` one member. A scope has no contents here.
     pub node: syn::Item,
     mentions: OnceCell<Mentions>,
+    stubs: [OnceCell<Option<Mentions>>; 2],
 }
 
 pub enum Kind {
@@ -83,6 +85,15 @@ struct Place {
 impl Item {
     pub fn mentions(&self) -> &Mentions {
         self.mentions.get_or_init(|| Mentions::of(&self.node))
+    }
+
+    /// What stays of it as a guess with so many `failures`, if it has any.
+    pub fn stub(&self, failures: usize) -> Option<&Mentions> {
+        let make = || stub::of(&self.node, failures).as_ref().map(Mentions::of);
+        self.stubs
+            .get(failures.checked_sub(1)?)?
+            .get_or_init(make)
+            .as_ref()
     }
 }
 
@@ -169,6 +180,7 @@ impl Tree {
             kind,
             node,
             mentions: OnceCell::new(),
+            stubs: Default::default(),
         });
     }
 
