@@ -38,7 +38,8 @@ cargo build --quiet
 compiled | diff "$scratch/before" - || fail "an edit to host code compiled PTX"
 
 sed -i 's/(-rate).exp()/rate.ln()/' src/main.rs
-cargo build --quiet
+build
+! grep 'Compiling host' "$scratch/said" || fail "an edit to one function compiled the dependencies"
 compiled | { diff "$scratch/before" - || true; } >"$scratch/changed"
 expect decay.ptx "$scratch/changed"
 ! grep revenue "$scratch/changed" || fail "an edit to one function compiled another"
@@ -52,3 +53,8 @@ sed -i 's/vec!\[rate\]\[0\]/rate/' src/main.rs
 rm build.rs
 build
 expect "\`revenue\` cannot run on a GPU: its crate needs a build script" "$scratch/said"
+
+# A newcomer's build is not optimised, and so needs the most stack.
+cp "$root/examples/starter/build.rs" .
+cp "$root/.ci/largest-elements.rs" src/main.rs
+cargo run --quiet

@@ -6,8 +6,9 @@ use corosensei::{Coroutine, CoroutineResult};
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// A GPU's limit on a thread's local memory. Only the pages in use take up memory.
-const STACK_BYTES: usize = 512 << 10;
+/// Three times a GPU's limit on a thread's local memory, since unoptimised code keeps many copies of
+/// a value. Only the pages in use take up memory, as long as this is less than a huge page.
+const STACK_BYTES: usize = 1536 << 10;
 /// Each stack takes two memory mappings, of which Linux allows a process 65,530.
 pub(crate) const MAX_STACKS: usize = 16384;
 

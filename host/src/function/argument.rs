@@ -1,7 +1,6 @@
 //! What the caller passes for each kind of parameter.
 
-use super::scalar::{Scalar, Words, to_words};
-use crate::error::same_len;
+use super::scalar::{Scalar, Words, holds_a_value, to_words};
 use crate::slices::job::Column;
 use crate::{Buffer, DeviceValue, Pinned, Pod, Result, Slice, SliceMut};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -135,7 +134,7 @@ impl<T: Pod> Value<T> for &Buffer<T> {
 }
 
 fn one_element<T: Pod>(slice: Slice<T>) -> Result<Slice<u32>> {
-    same_len(("a value", 1), ("its buffer", slice.len()))?;
+    holds_a_value::<T>(slice.len())?;
     slice.cast()
 }
 

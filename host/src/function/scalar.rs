@@ -1,6 +1,7 @@
 //! One value in device memory.
 
-use crate::{Buffer, DeviceValue, Result, Stream};
+use crate::error::same_len;
+use crate::{Buffer, DeviceValue, Error, Result, Stream};
 use kernels_gpu::__function::{Words as _, flat_words, from_words};
 use smallvec::SmallVec;
 use std::{fmt, marker::PhantomData};
@@ -26,6 +27,17 @@ pub(super) fn to_words<T: DeviceValue<K>, K>(value: T) -> Words {
     (0..flat_words::<T, K>())
         .map(|index| flat.word(index))
         .collect()
+}
+
+/// Checks that a buffer of `len` elements can stand for a [`Scalar`], which is made of words.
+pub(super) fn holds_a_value<T>(len: usize) -> Result<()> {
+    if !size_of::<T>().is_multiple_of(4) {
+        let name = std::any::type_name::<T>();
+        return Err(Error::invalid(format!(
+            "a buffer holds a value only if its size is a multiple of 4 bytes; use a `Scalar<{name}>`"
+        )));
+    }
+    same_len(("a value", 1), ("its buffer", len))
 }
 
 impl<T> Scalar<T> {

@@ -1,7 +1,6 @@
 //! Where `queue_into` can write a function's result.
 
-use super::scalar::Scalar;
-use crate::error::same_len;
+use super::scalar::{Scalar, holds_a_value};
 use crate::{Buffer, Pod, Result, SliceMut};
 use smallvec::{SmallVec, smallvec};
 
@@ -65,7 +64,7 @@ macro_rules! memories {
         #[diagnostic::do_not_recommend]
         impl<T: Pod> Target<T> for $ty {
             fn outputs(&mut self) -> Result<Outputs<'_>> {
-                same_len(("a value", 1), ("its buffer", self.len()))?;
+                holds_a_value::<T>(self.len())?;
                 let $this = self;
                 Ok(Outputs { words: Some($elements.cast()?), ..Outputs::default() })
             }

@@ -16,37 +16,52 @@ impl<T: ?Sized> Deref for Math<'_, T> {
     }
 }
 
+/// A float behind any number of references.
+pub trait Receiver {
+    type Value: Float;
+
+    fn value(&self) -> Self::Value;
+}
+
 macro_rules! receivers {
-    ($($float:ty),*) => {$(
-        receivers!(@one $float, $float, *);
-        receivers!(@one $float, &$float, * *);
-        receivers!(@one $float, &mut $float, * *);
-    )*};
-    (@one $float:ty, $receiver:ty, $($deref:tt)*) => {
-        impl Math<'_, $receiver> {
-            #[inline(always)]
-            fn value(self) -> $float {
-                $($deref)* self.0
-            }
-
-            receivers!(@methods $float;
-                acos() acosh() asin() asinh() atan() atan2(other: $float) atanh() cbrt() cos() cosh() erf()
-                erfc() exp() exp2() exp_m1() hypot(other: $float) ln() ln_1p() log(base: $float)
-                log10() log2() powf(n: $float) powi(n: i32) sin() sinh() tan() tanh()
-            );
+    ($($(<$T:ident>)? ($ty:ty): $value:ty, |$this:ident| $get:expr;)*) => {$(
+        impl$(<$T: Receiver>)? Receiver for $ty {
+            type Value = $value;
 
             #[inline(always)]
-            pub fn sin_cos(self) -> ($float, $float) {
-                Float::sin_cos(self.value())
+            fn value(&self) -> $value {
+                let $this = self;
+                $get
             }
-        }
-    };
-    (@methods $float:ty; $($name:ident($($other:ident: $ty:ty)?))*) => {$(
-        #[inline(always)]
-        pub fn $name(self $(, $other: $ty)?) -> $float {
-            Float::$name(self.value() $(, $other)?)
         }
     )*};
 }
 
-receivers!(f32, f64);
+receivers! {
+    (f32): f32, |x| *x;
+    (f64): f64, |x| *x;
+    <T> (&T): T::Value, |x| T::value(x);
+    <T> (&mut T): T::Value, |x| T::value(x);
+}
+
+macro_rules! methods {
+    ($($name:ident($($other:ident: $ty:ty)?))*) => {$(
+        #[inline(always)]
+        pub fn $name(self $(, $other: $ty)?) -> T::Value {
+            Float::$name(self.0.value() $(, $other)?)
+        }
+    )*};
+}
+
+impl<T: Receiver> Math<'_, T> {
+    methods! {
+        acos() acosh() asin() asinh() atan() atan2(other: T::Value) atanh() cbrt() cos() cosh() erf()
+        erfc() exp() exp2() exp_m1() hypot(other: T::Value) ln() ln_1p() log(base: T::Value)
+        log10() log2() powf(n: T::Value) powi(n: i32) sin() sinh() tan() tanh()
+    }
+
+    #[inline(always)]
+    pub fn sin_cos(self) -> (T::Value, T::Value) {
+        Float::sin_cos(self.0.value())
+    }
+}

@@ -1,10 +1,23 @@
 //! What a launch needs, as its terminal's type tells it.
 
 use super::Outcome;
+use crate::iter::Runs;
 use crate::{Shape, lookback, reduce};
 
 /// The most bytes in a value that passes between threads.
 pub(super) const MAX_VALUE_BYTES: usize = 128;
+
+/// The most bytes in one element of each column together. A thread of the emulator has room for
+/// runs of them on its stack, which an unoptimised build copies many times.
+const MAX_ELEMENT_BYTES: usize = 1024;
+
+/// Refuses columns `R` whose elements are too large.
+pub(super) const fn check_elements<R: Runs>() {
+    assert!(
+        R::WIDTHS.total <= MAX_ELEMENT_BYTES,
+        "the elements of a pipeline's sources and outputs have at most 1024 bytes together; index the slice from a range instead, as in `(0..x.len()).gpu_iter().map(|i| x[i][0])`"
+    );
+}
 
 /// A terminal, with the types that it works on.
 pub trait Terminal {

@@ -1,6 +1,6 @@
 //! The terminals that give a value.
 
-use super::needs::MAX_VALUE_BYTES;
+use super::needs::{MAX_VALUE_BYTES, check_elements};
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
 use crate::iter::{Pipeline, RunOf, Runs, Yields};
 use crate::reduce::fold::{Consecutive, Interleaved, Order, Tiling};
@@ -15,6 +15,7 @@ pub struct Reducing<O, R, A>(PhantomData<(O, R, A)>);
 
 impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
     const NEEDS: Needs = {
+        check_elements::<R>();
         assert!(
             4 * A::WORDS <= MAX_VALUE_BYTES,
             "an accumulator has at most 128 bytes; reduce its parts in several functions"

@@ -1,6 +1,6 @@
 //! The terminals that write memory.
 
-use super::needs::MAX_VALUE_BYTES;
+use super::needs::{MAX_VALUE_BYTES, check_elements};
 use super::{Algorithm, Call, Chain, Needs, Outcome, Terminal};
 use crate::iter::{Density, Indexed, Pair, Pipeline, RunOf, Runs, Sink, Write, Yields, Zip};
 use crate::map::{MapRun, for_each};
@@ -16,25 +16,29 @@ const MAP_BLOCK: usize = 256;
 
 /// A map over columns `R`.
 pub struct Mapping<R>(PhantomData<R>);
-/// A scan of `T`s.
-pub struct Scanning<T>(PhantomData<T>);
+/// A scan of items `T` of columns `R`.
+pub struct Scanning<R, T>(PhantomData<(R, T)>);
 /// Items `T` of columns `R` going to outputs `W`: by a map if `D` is dense, and else by a selection.
 pub struct Collecting<D, R, T, W>(PhantomData<(D, R, T, W)>);
 
 impl<R: Runs> Terminal for Mapping<R> {
-    const NEEDS: Needs = Needs {
-        algorithm: Algorithm::Map,
-        block: MAP_BLOCK,
-        min_blocks: 0,
-        shared_len: 0,
-        tile_len: MAP_BLOCK * MapRun::<R>::LEN,
-        widest: R::WIDTHS.widest,
-        words: 0,
+    const NEEDS: Needs = {
+        check_elements::<R>();
+        Needs {
+            algorithm: Algorithm::Map,
+            block: MAP_BLOCK,
+            min_blocks: 0,
+            shared_len: 0,
+            tile_len: MAP_BLOCK * MapRun::<R>::LEN,
+            widest: R::WIDTHS.widest,
+            words: 0,
+        }
     };
 }
 
-impl<T: Pod> Terminal for Scanning<T> {
+impl<R: Runs, T: Pod> Terminal for Scanning<R, T> {
     const NEEDS: Needs = {
+        check_elements::<(R, Run<T>)>();
         assert!(
             size_of::<T>() <= MAX_VALUE_BYTES,
             "an item of a scan has at most 128 bytes"
@@ -55,6 +59,7 @@ impl<D: Density, R: Runs, T, W: Runs> Terminal for Collecting<D, R, T, W> {
     const NEEDS: Needs = if D::IS_DENSE {
         Mapping::<(R, W)>::NEEDS
     } else {
+        check_elements::<(R, W)>();
         assert!(
             size_of::<T>() <= MAX_VALUE_BYTES,
             "after a filter, an item to collect has at most 128 bytes; collect indices instead"
@@ -120,7 +125,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
         output: Out<'a, T>,
         identity: T,
         op: impl Fn(T, T) -> T + Sync,
-    ) -> Outcome<(), Scanning<T>>
+    ) -> Outcome<(), Scanning<RunOf<P>, T>>
     where
         P: Yields<T> + Pipeline<Density = D>,
     {
@@ -134,7 +139,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
         output: Out<'a, T>,
         identity: T,
         op: impl Fn(T, T) -> T + Sync,
-    ) -> Outcome<(), Scanning<T>>
+    ) -> Outcome<(), Scanning<RunOf<P>, T>>
     where
         P: Yields<T> + Pipeline<Density = D>,
     {
@@ -162,13 +167,13 @@ impl<'a> Call<'a> {
     }
 
     #[inline(always)]
-    fn scan<T: Pod>(
+    fn scan<T: Pod, P: Yields<T>>(
         self,
-        pipeline: impl Yields<T>,
+        pipeline: P,
         (output, mode): (Out<'a, T>, Mode),
         identity: T,
         op: impl Fn(T, T) -> T,
-    ) -> Outcome<(), Scanning<T>> {
+    ) -> Outcome<(), Scanning<RunOf<P>, T>> {
         let job = scan::Job::new(self.thread, self.pass.look_back, self.scratch, self.shared);
         let (Write(output), no_carry) = (self.output(output), output.slice(0, 0));
         job.scan_items(

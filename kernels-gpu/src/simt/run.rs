@@ -55,6 +55,10 @@ const fn unrolled_pieces<T, L: RunLen, W>() -> usize {
     if pieces < 32 { pieces } else { 32 }
 }
 
+/// Larger elements may move in a loop. That works on a copy of each, or it would keep the whole
+/// [`Run`] in local memory.
+const MAX_UNROLLED_BYTES: usize = 128;
+
 /// Copies a `W` to or from a run of `T`s. Where those straddle words it goes byte by byte, since LLVM
 /// leaves in memory whatever has accesses that overlap in part.
 #[inline(always)]
@@ -77,7 +81,15 @@ impl<T: Pod, M: Readable> View<'_, T, M> {
     #[inline(always)]
     pub(crate) fn get_run<L: RunLen>(self, index: usize) -> Run<T> {
         let mut run = [T::zeroed(); MAX_RUN];
-        self.read_run::<L>(index, bytes_of_mut(&mut run));
+        if const { size_of::<T>() > MAX_UNROLLED_BYTES } {
+            unroll!(k in 0..L::LEN => {
+                let mut element = T::zeroed();
+                self.read_run::<One>(index * L::LEN + k, bytes_of_mut(&mut element));
+                run[k] = element;
+            });
+        } else {
+            self.read_run::<L>(index, bytes_of_mut(&mut run));
+        }
         run
     }
 
@@ -98,7 +110,11 @@ impl<T: Pod, M: Readable> View<'_, T, M> {
 impl<T: Pod, M: Writable> View<'_, T, M> {
     #[inline(always)]
     pub(crate) fn set_run<L: RunLen>(self, index: usize, run: &Run<T>) {
-        self.write_run::<L>(index, bytes_of(run));
+        if const { size_of::<T>() > MAX_UNROLLED_BYTES } {
+            unroll!(k in 0..L::LEN => { self.write_run::<One>(index * L::LEN + k, bytes_of(&{ run[k] })) });
+        } else {
+            self.write_run::<L>(index, bytes_of(run));
+        }
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ const TO_MEMORY: [&str; 5] = [
 
 const NEVER_RUN: &str = "this pipeline is never run; end it with a terminal such as `sum()`, `collect()` or `for_each(…)`";
 const SECOND: &str = "a #[gpu] function holds one pipeline; move this one to a function of its own, and call both from the host";
-const NESTED: &str = "a pipeline cannot stand in a block, a loop or a closure; within a closure use `iter()`, and put \
+const NESTED: &str = "a pipeline cannot stand in a block, a branch, a loop or a closure; within a closure use `iter()`, and put \
     loops and choices in the host code that calls this function";
 const NOT_A_SOURCE: &str = "a source is a slice parameter, a part of one such as `&x[1..]`, a range of `usize`, or a \
     tuple of up to eight of these, written out in place";
@@ -302,6 +302,25 @@ impl VisitMut for Finder<'_> {
                 }
                 let result = result();
                 *expression = parse_quote!(#result);
+            }
+            Expr::Binary(syn::ExprBinary {
+                left,
+                op: syn::BinOp::And(_) | syn::BinOp::Or(_),
+                right,
+                ..
+            }) => {
+                self.visit_expr_mut(left);
+                self.nested(|this| this.visit_expr_mut(right));
+            }
+            Expr::If(syn::ExprIf {
+                cond,
+                then_branch,
+                else_branch: Some((_, otherwise)),
+                ..
+            }) => {
+                self.visit_expr_mut(cond);
+                self.visit_block_mut(then_branch);
+                self.nested(|this| this.visit_expr_mut(otherwise));
             }
             Expr::Closure(_) | Expr::While(_) => {
                 self.nested(|this| visit_mut::visit_expr_mut(this, expression))

@@ -7,7 +7,8 @@ on_both!(
     bad_lengths_are_named,
     a_bad_index_or_a_panic_is_an_error,
     no_closure_sees_padding,
-    a_wrong_target_is_named
+    a_wrong_target_is_named,
+    a_narrow_value_needs_a_scalar
 );
 
 #[gpu]
@@ -134,5 +135,22 @@ fn a_wrong_target_is_named(stream: &Stream) -> Outcome {
         assert!(text.contains("cannot be recorded"), "{text}");
     }
     assert_eq!(stream.download(&target)?, [9, 9]);
+    Ok(())
+}
+
+#[gpu]
+fn plus_count(n: usize, start: u8) -> u8 {
+    start + (0..n).gpu_iter().count() as u8
+}
+
+fn a_narrow_value_needs_a_scalar(stream: &Stream) -> Outcome {
+    let mut buffer = stream.upload(&[1u8])?;
+    for text in [
+        error_text(plus_count(stream, 2, &buffer)),
+        error_text(plus_count::queue_into(stream, 2, 1, &mut buffer)),
+    ] {
+        assert!(text.contains("use a `Scalar<u8>`"), "{text}");
+    }
+    assert_eq!(plus_count(stream, 2, &Scalar::new(stream, 1u8)?)?, 3);
     Ok(())
 }

@@ -7,6 +7,7 @@ use tests::*;
 on_both!(
     sums_and_scans_match_the_operations,
     float_methods_match_the_cpu,
+    references_to_floats_have_the_same_methods,
     chunks_change_no_bit,
     a_gpu_matches_the_emulator
 );
@@ -94,6 +95,23 @@ fn float_methods_match_the_cpu(stream: &Stream) -> Outcome {
         &expected,
         "curves",
     );
+    Ok(())
+}
+
+#[gpu]
+fn through_references(x: &mut [f32]) -> Buffer<[f32; 3]> {
+    let each = x.gpu_iter().map(|x| {
+        let (of_mutable, twice, thrice) = (&x, &&*x, &&&*x);
+        [of_mutable.exp(), twice.exp(), thrice.exp()]
+    });
+    each.collect()
+}
+
+fn references_to_floats_have_the_same_methods(stream: &Stream) -> Outcome {
+    let mut x = random::<f32>(3000, 1);
+    assert!(x.iter().any(|&x| x.exp() != Float::exp(x)));
+    let expected: Vec<_> = x.iter().map(|&x| [Float::exp(x); 3]).collect();
+    assert!(stream.download(&through_references(stream, &mut x)?)? == expected);
     Ok(())
 }
 
