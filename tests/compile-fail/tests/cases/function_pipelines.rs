@@ -29,6 +29,21 @@ fn in_a_loop(x: &mut [f32]) {
 }
 
 #[gpu]
+fn after_and(x: &[f32], wanted: bool) -> bool {
+    wanted && x.gpu_iter().any(|x| x > 0.0)
+}
+
+#[gpu]
+fn after_or(x: &[f32], known: bool) -> bool {
+    known || x.gpu_iter().any(|x| x > 0.0)
+}
+
+#[gpu]
+fn in_else_if(x: &[f32], known: bool) -> u32 {
+    if known { 0 } else if x.gpu_iter().any(|x| x > 0.0) { 1 } else { 2 }
+}
+
+#[gpu]
 fn unknown_adapter(x: &[f32]) -> f32 {
     x.gpu_iter().skip(1).sum()
 }

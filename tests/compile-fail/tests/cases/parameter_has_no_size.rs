@@ -1,3 +1,5 @@
+#![allow(deprecated)]
+
 use kernels_gpu::{Thread, kernel};
 
 #[kernel]

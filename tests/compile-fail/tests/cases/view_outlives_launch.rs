@@ -1,3 +1,5 @@
+#![allow(deprecated)]
+
 use kernels_gpu::{Out, Thread, kernel};
 
 fn keep(_: Out<'static, u32>) {}
