@@ -75,9 +75,9 @@ pub fn start_threads() -> Result<(), Failure> {
 
 /// The failure for a thread that the system refused.
 pub fn no_thread(cause: &dyn fmt::Display) -> Failure {
-    let advice = Limit::nearest().map_or_else(
-        || "raise `ulimit -u`, or set RAYON_NUM_THREADS to use fewer".to_owned(),
-        |limit| limit.advice(),
-    );
-    Failure::BadInput(format!("could not start a thread: {cause}; {advice}"))
+    let what = format!("could not start a thread: {cause}");
+    Failure::BadInput(match Limit::nearest() {
+        Some(_) => Shortage::new(what).to_string(),
+        None => format!("{what}; raise `ulimit -u`, or set RAYON_NUM_THREADS to use fewer"),
+    })
 }

@@ -1,5 +1,6 @@
 //! The steps that put items in groups, and the terminals that give a value for each.
 
+use super::needs::check_elements;
 use super::reductions::{SumOf, cast};
 use super::sinks::Mapping;
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
@@ -245,6 +246,7 @@ impl<'a, P: Pipeline, B: Boundaries> Segments<'a, P, B> {
     where
         P: Yields<V>,
     {
+        const { check_elements::<RunOf<P>>() };
         let Self(Chain { call, pipeline }, boundaries, spans) = self;
         let spans = spans.max(span_count(call.pass.len, 0, Tile::<A>::LEN));
         let job =
@@ -288,6 +290,7 @@ impl<'a, P: Pipeline, B: Boundaries> Segments<'a, P, B> {
     where
         P: Yields<T>,
     {
+        const { check_elements::<RunOf<P>>() };
         let Self(Chain { call, pipeline }, boundaries, _) = self;
         segments::scan::scan(
             call.thread,
@@ -315,6 +318,7 @@ impl<'a, P: Pipeline> KeyRuns<'a, P> {
     where
         P: Yields<(K, V)>,
     {
+        const { check_elements::<RunOf<P>>() };
         let Chain { call, pipeline } = self.0;
         let grid = Grid::new(call.thread, call.pass.look_back, call.scratch, call.shared);
         let items = pipeline.map(|(key, value)| Pair(key, map(value)));

@@ -1,6 +1,7 @@
 //! The terminals that put items in another order.
 
 use super::grouping::Offset;
+use super::needs::check_elements;
 use super::reductions::cast;
 use super::sinks::{Collecting, Mapping};
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
@@ -78,6 +79,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
     where
         P: Yields<T> + Pipeline<Density = D>,
     {
+        const { check_elements::<RunOf<P>>() };
         let Self { call, pipeline } = self;
         let pass = Pass {
             thread: call.thread,

@@ -62,7 +62,7 @@ pub fn deserted_sum(
     total: Out<u32>,
     #[shared(reduce::SHARED)] shared: Shared<u32>,
 ) {
-    if thread.block_idx().x % 2 == 0 {
+    if thread.block_idx().x.is_multiple_of(2) {
         reduce::Job::new(thread, plan, scratch, total, shared).transform_reduce(
             input,
             0,

@@ -17,7 +17,7 @@ pub const MAIN_FILE: &str = "extracted.rs";
 pub const LIBRARY_FILE: &str = "extracted-library.rs";
 
 const HOST: &str = "#![no_std]
-pub use kernels_gpu::{self, Dim3, Shape, __function::prelude::{self, *}};
+pub use kernels_gpu::{self, Dim3, Integer, Pod, Shape, __function::prelude::{self, *}};
 ";
 
 /// Writes the crates to `directory`. `sources` has the target's code, and then the library's.
