@@ -17,6 +17,7 @@ mod manual {
         Emulator: "docs/emulator.md",
         Functions: "docs/gpu-functions.md",
         Graphs: "docs/graphs.md",
+        Grouping: "docs/grouping.md",
         Math: "docs/math.md",
         Memory: "docs/memory.md",
         Operations: "docs/operations.md",

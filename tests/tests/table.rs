@@ -59,7 +59,9 @@ fn every_row_takes_empty_input(stream: &Stream) -> Outcome {
     for operation in OPERATIONS {
         let task = Task::new(operation, operation.types[0], operation.size(0));
         match operation.name {
-            "min" | "max" | "pi" => assert_eq!(Job::random(task, 0).err().unwrap().status(), 2),
+            "min" | "max" | "pi" | "argmin" | "argmax" | "mean" | "variance" | "quantile" => {
+                assert_eq!(Job::random(task, 0).err().unwrap().status(), 2)
+            }
             _ => check(stream, operation, task.size),
         }
     }
@@ -121,7 +123,8 @@ fn chunks_give_the_bits_of_one_piece() {
         let task = Task::new(operation, operation.types[0], operation.size(200_003));
         let job = Job::random(task, 5).unwrap();
         let chunked = job.run(&device, Form::Chunked, &|_| ());
-        if ["pi", "transpose", "matmul", "sort"].contains(&operation.name) {
+        let whole = "pi transpose matmul sort argmin argmax mean variance quantile topk unique";
+        if whole.split(' ').any(|name| name == operation.name) {
             assert!(tests::error_text(chunked).contains("cannot work in chunks"));
             continue;
         }

@@ -106,6 +106,19 @@ fn own_flag(name: &'static str) -> Arg {
         "inner" => count(name, "K", "Columns of A and rows of B"),
         "cols" => count(name, "C", "Columns of the last input"),
         "exclusive" => switch(name, "Leave each element out of its own sum"),
+        "descending" => switch(name, "Put the greatest first"),
+        "ddof" => count(
+            name,
+            "D",
+            "Divide by the number of elements less D; 1 is for a sample [default: 0]",
+        ),
+        "q" => option(name, "Q", "Which quantile, from 0 to 1 [default: 0.5]")
+            .value_parser(value_parser!(f64)),
+        "k" => count(
+            name,
+            "K",
+            "How many elements [default: 10, or all if there are fewer]",
+        ),
         "lt" => element("X", "Keep only what is less than X"),
         "gt" => element("X", "Keep only what is greater than X"),
         "bins" => count(

@@ -133,7 +133,7 @@ pub(super) fn validator_bytes(task: &Task) -> u128 {
         (Layout::Product, _) => {
             task.size.inner.saturating_mul(task.size.cols) as u128 * width(task.number_type) as u128
         }
-        (_, Output::InPlace) => elements_bytes(task),
+        _ if task.operation.sorts_a_copy => elements_bytes(task),
         (_, Output::Counts) => {
             let parts = task.size.cols.div_ceil(task.bins).min(Cores::All.count());
             task.output_bytes() * (parts as u128 + 1)
@@ -162,11 +162,18 @@ fn device_bytes(task: &Task, textbook: Option<Shape>) -> u128 {
             terms + (all / shape.block.x as u128).min(8 * shape.grid.x as u128)
         }
         (Output::InPlace, _) => all / 10,
+        // Two copies of the candidates, each with an index.
+        (Output::Top, _) => {
+            32 * 4
+                * (task.size.cols as u128 * task.k as u128)
+                    .isqrt()
+                    .min(task.size.cols as u128 / 4)
+        }
         _ if task.operation.layout == Layout::Vector => all / 100,
         _ => 0,
     };
     task.input_bytes()
-        .saturating_add(task.output_bytes() + scratch)
+        .saturating_add(task.output_bytes() + scratch + task.operation.device_copies * all)
 }
 
 fn fits_host(task: &Task, needed: u128) -> Result<(), Failure> {

@@ -4,6 +4,7 @@ use super::failure::refuse;
 use super::inputs::{self, Input};
 use super::table::{Layout, Operation, Output, Size, Task};
 use super::{Failure, Form, Values, bounds, console};
+use crate::ops::Order;
 use clap::ArgMatches;
 use kernels_gpu::NumberType;
 
@@ -41,6 +42,12 @@ impl Request {
         }
         let mut task = Task::new(operation, number_type, size);
         task.exclusive = flag(matches, "exclusive").unwrap_or(false);
+        if flag(matches, "descending") == Some(true) {
+            task.order = Order::Descending;
+        }
+        task.ddof = flag(matches, "ddof").unwrap_or(task.ddof);
+        task.fraction = flag(matches, "q").unwrap_or(task.fraction);
+        task.k = flag(matches, "k").unwrap_or(task.k);
         task.bins = flag(matches, "bins").unwrap_or(task.bins);
         task.check()?;
         bounds::apply(matches, &mut task)?;

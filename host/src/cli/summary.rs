@@ -63,7 +63,7 @@ impl Summary<'_> {
     }
 
     fn scalar(&self) -> Option<Scalar> {
-        let scalar = matches!(self.task.operation.output, Output::Total | Output::Extreme);
+        let scalar = self.task.operation.output.is_scalar();
         scalar.then(|| self.run.output.get(0))
     }
 

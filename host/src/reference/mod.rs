@@ -5,6 +5,7 @@
 mod bins;
 pub mod cpu;
 mod element;
+pub mod statistics;
 mod total;
 pub mod validate;
 mod verdict;

@@ -8,6 +8,7 @@ mod gpu;
 mod memory;
 mod report;
 mod shell;
+mod statistics;
 
 use serde_json::{Value, json};
 use shell::{Shell, assert_has};

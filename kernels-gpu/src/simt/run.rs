@@ -85,7 +85,7 @@ impl<T: Pod, M: Readable> View<'_, T, M> {
         if const { size_of::<T>() > MAX_UNROLLED_BYTES } {
             unroll!(k in 0..L::LEN => {
                 let mut element = T::zeroed();
-                self.read_run::<One>(index * L::LEN + k, bytes_of_mut(&mut element));
+                self.read_run::<Fixed<1>>(index * L::LEN + k, bytes_of_mut(&mut element));
                 run[k] = element;
             });
         } else {
@@ -112,7 +112,7 @@ impl<T: Pod, M: Writable> View<'_, T, M> {
     #[inline(always)]
     pub(crate) fn set_run<L: RunLen>(self, index: usize, run: &Run<T>) {
         if const { size_of::<T>() > MAX_UNROLLED_BYTES } {
-            unroll!(k in 0..L::LEN => { self.write_run::<One>(index * L::LEN + k, bytes_of(&{ run[k] })) });
+            unroll!(k in 0..L::LEN => { self.write_run::<Fixed<1>>(index * L::LEN + k, bytes_of(&{ run[k] })) });
         } else {
             self.write_run::<L>(index, bytes_of(run));
         }

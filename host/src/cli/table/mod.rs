@@ -3,6 +3,7 @@
 //! A new operation is a row here and a function that gives its `Steps`.
 
 mod matrix;
+mod statistics;
 mod steps;
 mod task;
 mod vector;
@@ -34,6 +35,10 @@ pub struct Operation {
     pub(crate) flags: &'static [&'static str],
     /// Arithmetic operations for each element, step or term of a matrix product.
     flops_each: usize,
+    /// The most copies of the input, beside its output, that it needs on the device.
+    pub(crate) device_copies: u128,
+    /// Whether the CPU's version sorts a copy of the input.
+    pub(crate) sorts_a_copy: bool,
     steps: fn(NumberType) -> Box<dyn AnySteps>,
 }
 
@@ -67,6 +72,22 @@ pub enum Output {
     Extreme,
     /// A `u64` for each bin.
     Counts,
+    /// The index of one of the input's elements.
+    Index,
+    /// One `f64` that describes the input, which must have elements.
+    Statistic,
+    /// So many of the input's elements.
+    Top,
+}
+
+impl Output {
+    /// Whether it is one number.
+    pub fn is_scalar(self) -> bool {
+        matches!(
+            self,
+            Self::Total | Self::Extreme | Self::Index | Self::Statistic
+        )
+    }
 }
 
 macro_rules! each_type {
@@ -89,7 +110,20 @@ const VECADD: Operation = Operation {
     textbook_source: Some(source::ADD),
     flags: &[],
     flops_each: 1,
+    device_copies: 0,
+    sorts_a_copy: false,
     steps: each_type!(vector::add),
+};
+
+const ARGMIN: Operation = Operation {
+    name: "argmin",
+    about: "Index of the first least element of a vector, counted from 0",
+    inputs: 1,
+    output: Output::Index,
+    textbook_source: None,
+    flops_each: 0,
+    steps: each_type!(statistics::argmin),
+    ..VECADD
 };
 
 /// Every operation.
@@ -142,6 +176,7 @@ pub static OPERATIONS: &[Operation] = &[
         flags: &["steps"],
         flops_each: 6,
         steps: |_| Box::new(vector::pi()),
+        ..VECADD
     },
     Operation {
         name: "matadd",
@@ -207,13 +242,63 @@ pub static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "sort",
-        about: "Sort a vector in ascending order",
-        inputs: 1,
+        about: "Sort a vector",
         output: Output::InPlace,
-        textbook_source: None,
-        flops_each: 0,
-        steps: each_type!(vector::sort),
-        ..VECADD
+        flags: &["descending"],
+        sorts_a_copy: true,
+        steps: each_type!(statistics::sort),
+        ..ARGMIN
+    },
+    ARGMIN,
+    Operation {
+        name: "argmax",
+        about: "Index of the first greatest element of a vector, counted from 0",
+        steps: each_type!(statistics::argmax),
+        ..ARGMIN
+    },
+    Operation {
+        name: "mean",
+        about: "Mean of a vector",
+        output: Output::Statistic,
+        flops_each: 1,
+        steps: each_type!(statistics::mean),
+        ..ARGMIN
+    },
+    Operation {
+        name: "variance",
+        about: "Variance of a vector",
+        output: Output::Statistic,
+        flags: &["ddof"],
+        flops_each: 3,
+        steps: each_type!(statistics::variance),
+        ..ARGMIN
+    },
+    Operation {
+        name: "quantile",
+        about: "Quantile of a vector, such as its median",
+        output: Output::Statistic,
+        flags: &["q"],
+        sorts_a_copy: true,
+        steps: each_type!(statistics::quantile),
+        ..ARGMIN
+    },
+    Operation {
+        name: "topk",
+        about: "The greatest elements of a vector, greatest first",
+        output: Output::Top,
+        flags: &["k"],
+        sorts_a_copy: true,
+        steps: each_type!(statistics::top_k),
+        ..ARGMIN
+    },
+    Operation {
+        name: "unique",
+        about: "The distinct elements of a vector, in ascending order",
+        output: Output::Kept,
+        device_copies: 2,
+        sorts_a_copy: true,
+        steps: each_type!(statistics::unique),
+        ..ARGMIN
     },
 ];
 

@@ -5,6 +5,7 @@ use crate::cli::Failure;
 use crate::cli::bounds::WideRange;
 use crate::cli::failure::refuse;
 use crate::cli::values::{Scalar, width, with_type};
+use crate::ops::Order;
 use kernels_gpu::{Number, NumberType};
 use std::ops::Range;
 
@@ -64,6 +65,14 @@ pub struct Task {
     pub below: Option<Scalar>,
     /// What `select` keeps is greater than this.
     pub above: Option<Scalar>,
+    /// The direction of a sort.
+    pub order: Order,
+    /// What a variance takes off the number of elements.
+    pub ddof: usize,
+    /// Which quantile, from 0 to 1.
+    pub fraction: f64,
+    /// How many of the greatest elements.
+    pub k: usize,
     /// A histogram's bins.
     pub bins: usize,
     /// A histogram's range.
@@ -90,6 +99,10 @@ impl Task {
             exclusive: false,
             below: Some(middle),
             above: None,
+            order: Order::Ascending,
+            ddof: 0,
+            fraction: 0.5,
+            k: size.elements().min(10),
             bins: 256,
             range: low..high,
             wide_range: None,
@@ -141,7 +154,8 @@ impl Task {
 
     pub(crate) fn output_type(&self) -> NumberType {
         match self.operation.output {
-            Output::Counts => NumberType::U64,
+            Output::Counts | Output::Index => NumberType::U64,
+            Output::Statistic => NumberType::F64,
             _ => self.number_type,
         }
     }
@@ -149,7 +163,8 @@ impl Task {
     /// The most elements that the output can have.
     pub(crate) fn output_len(&self) -> usize {
         match self.operation.output {
-            Output::Total | Output::Extreme => 1,
+            output if output.is_scalar() => 1,
+            Output::Top => self.k,
             Output::Counts => self.bins,
             _ => self.size.elements(),
         }
@@ -172,8 +187,20 @@ impl Task {
         if self.operation.layout == Layout::Steps && !(1..=MAX_STEPS).contains(&len) {
             refuse!("{name} takes from 1 to 2^52 steps, not {len}");
         }
-        if self.operation.output == Output::Extreme && len == 0 {
+        if self.operation.output.is_scalar() && self.operation.output != Output::Total && len == 0 {
             refuse!("an empty input has no {name}; give at least one element");
+        }
+        if self.ddof > 0 && self.ddof >= len {
+            refuse!(
+                "--ddof must be less than the {len} elements, not {}",
+                self.ddof
+            );
+        }
+        if !(0.0..=1.0).contains(&self.fraction) {
+            refuse!("--q must be from 0 to 1, not {}", self.fraction);
+        }
+        if self.k > len {
+            refuse!("--k is {}, but there are only {len} elements", self.k);
         }
         if !(1..=MAX_BINS).contains(&self.bins) {
             refuse!("--bins must be from 1 to {MAX_BINS}, not {}", self.bins);

@@ -4,7 +4,7 @@ use super::Task;
 use super::steps::Steps;
 use crate::Shape;
 use crate::cli::values::Scalar;
-use crate::ops::{self, Keep, Order, textbook};
+use crate::ops::{self, Keep, textbook};
 use crate::reference::cpu::{self, Bounds};
 use crate::reference::{Element, validate};
 use std::ops::Range;
@@ -20,7 +20,7 @@ pub fn add<T: Element>() -> Steps<T> {
 }
 
 /// Copies `result` to the front of `output`, and returns its length.
-fn put<T: Copy>(result: &[T], output: &mut [T]) -> usize {
+pub fn put<T: Copy>(result: &[T], output: &mut [T]) -> usize {
     output[..result.len()].copy_from_slice(result);
     result.len()
 }
@@ -149,15 +149,5 @@ pub fn histogram<T: Element>() -> Steps<T, u64> {
         }),
         cpu: |cores, d, counts| cpu::histogram(cores, d.a, range(d.task), counts),
         validate: |d, counts, _| validate::histogram(d.a, range(d.task), counts),
-    }
-}
-
-pub fn sort<T: Element>() -> Steps<T> {
-    Steps {
-        tuned: |c| ops::sort(c.stream, c.a, Order::Ascending),
-        textbook: None,
-        chunked: None,
-        cpu: |cores, d, output| cpu::sort(cores, d.a, output),
-        validate: |d, output, _| validate::sort(d.a, output),
     }
 }

@@ -3,7 +3,9 @@
 mod arguments;
 mod crates;
 mod failures;
+mod grouping;
 mod on_device;
+mod ordering;
 mod same_bits;
 mod terminals;
 
