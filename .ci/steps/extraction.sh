@@ -86,3 +86,10 @@ gives 'pass the value as an argument' 'LIMIT.0.load(Relaxed)' "$atomics
 gives 'pass the value as an argument' \
     '{ static LIMIT: AtomicU32 = AtomicU32::new(1); LIMIT.load(Relaxed) }' "$atomics"
 gives 1111111 '{ static OWN: u32 = 1; OWN + TABLE[0] }' 'static TABLE: &[u32] = &[1111110];'
+
+# A mistake in a dependency is not remembered once it is mended.
+echo '#![no_std] #[cfg(not(target_arch = "nvptx64"))] pub const SALE: u32 = 1; pub const N: u32 = SALE;' >../codes/src/lib.rs
+gives 'does not build for a GPU' codes::N ''
+echo '#![no_std] pub const N: u32 = 1111111;' >../codes/src/lib.rs
+cargo run --quiet >"$scratch/loaded"
+expect 1111111 "$scratch/loaded"

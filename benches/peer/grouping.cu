@@ -76,8 +76,8 @@ JOB(run_lengths, uint32_t, void, uint32_t) {
     return with_scratch(
         peer, count,
         [&](void *scratch, size_t &bytes) {
-            return cub::DeviceRunLengthEncode::Encode(
-                scratch, bytes, a, out + 4, runs(out + 4 + other), runs(out), count, peer->stream);
+            return cub::DeviceRunLengthEncode::Encode(scratch, bytes, a, out + 4, out + 4 + other,
+                                                      runs(out), count, peer->stream);
         },
         other);
 }

@@ -50,9 +50,10 @@ mod collective;
 #[path = "collective/lookback/mod.rs"]
 mod lookback;
 
-/// The arguments that the hidden kernels share.
+/// What the hidden kernels share.
 #[doc(hidden)]
 pub mod __arguments {
+    pub use crate::collective::carries;
     pub use crate::collective::operator::{Least, Operator, Sum};
     pub use crate::collective::order::Ranking;
     pub use crate::collective::step::{Phase, Step};

@@ -275,15 +275,14 @@ fn reduce_by_key<'a>(lab: &'a Lab, len: usize, mean: usize) -> anyhow::Result<Jo
 fn run_lengths<'a>(lab: &'a Lab, len: usize, mean: usize) -> Prepared<'a> {
     let sums = reduce_by_key(lab, len, mean)?;
     let job = Job {
-        output_len: sums.output_len + len,
         peer: ("run_lengths", sums.peer.1),
         ours: |stream, [keys, _], output, room| {
             let (count, run_keys, lengths) = run_outputs(output, keys.len(), room)?;
-            ops::run_lengths(stream, keys, (run_keys, lengths.cast()?), count)
+            ops::run_lengths(stream, keys, (run_keys, lengths), count)
         },
-        cpu: |[keys, _], _| runs_on_cpu(keys, |start, end| [(end - start) as u32, 0]),
+        cpu: |[keys, _], _| runs_on_cpu(keys, |start, end| [(end - start) as u32]),
         agrees: |_, found, expected, room| {
-            run_totals(found, expected, room, 2).is_some_and(|(a, b)| same(a, b))
+            run_totals(found, expected, room, 1).is_some_and(|(a, b)| same(a, b))
         },
         ..sums
     };
@@ -344,7 +343,7 @@ pub const ROWS: &[Row] = families! {
     "column-sums", "cuBLAS gemv", (1, 0), 28, column_sums,
         ["8": 8, None; "128": 128, None; "4096": 4096, None; "4194304": 1 << 22, None;];
     "reduce-by-key", "CUB ReduceByKey", (2, 2), 28, sums_of_runs, ["4": 4, ONE; "1000": 1000, ONE;];
-    "run-lengths", "CUB RunLengthEncode", (1, 3), 28, run_lengths, ["4": 4, Some(1.1); "1000": 1000, Some(1.1);];
+    "run-lengths", "CUB RunLengthEncode", (1, 2), 28, run_lengths, ["4": 4, Some(1.1); "1000": 1000, Some(1.1);];
     "dedup", "CUB Unique", (1, 1), 28, dedup, ["4": 4, Some(1.1); "1000": 1000, Some(1.1);];
     "groups", "CUB's sort of the needed bits and ReduceByKey", (2, 0), 28, groups,
         ["4": 4, None; "128": 128, None; "129": 129, None; "1024": 1024, Some(1.5); "1048576": 1 << 20, ONE;];

@@ -5,9 +5,10 @@ use super::launch::Ready;
 use crate::ops::indices::Integers;
 use crate::ops::{self, groups, merge, permute, scan, segments};
 use crate::{Buffer, Pod, Result, Shape, SliceMut, Stream};
-use kernels_gpu::__arguments::{Phase, Step};
+use kernels_gpu::__arguments::{Phase, Step, carries};
 use kernels_gpu::__function::{Algorithm, Needs, Pass};
-use kernels_gpu::groups::Layout;
+use kernels_gpu::groups::{BUCKET, Layout};
+use kernels_gpu::runs::PARTS;
 use kernels_gpu::segments::span_count;
 
 /// Queues the kernel, with its scratch and its spare memory.
@@ -51,7 +52,7 @@ impl Phases<'_> {
                     .expect("the target is a mutable slice"),
             ),
             Extent::None if needs.algorithm == Algorithm::Sort => self.sort(len),
-            Extent::None => self.look_back((len + 1).div_ceil(needs.tile_len), None),
+            Extent::None => self.runs(),
         }
     }
 
@@ -62,11 +63,11 @@ impl Phases<'_> {
         }
     }
 
-    fn look_back(self, tiles: usize, spare: Option<SliceMut<u64>>) -> Result<()> {
+    fn look_back(self, tiles: usize, words: usize, spare: SliceMut<u64>) -> Result<()> {
         scan::over_tiles(
             self.stream,
             (tiles, self.needs.block),
-            self.needs.words,
+            words,
             |look_back, scratch| {
                 (self.launch)(
                     Pass {
@@ -74,39 +75,54 @@ impl Phases<'_> {
                         ..self.pass
                     },
                     look_back.shape(),
-                    [Some(scratch), spare],
+                    [Some(scratch), Some(spare)],
                 )
             },
         )
     }
 
-    fn segments(self, count: usize, chunk_len: usize, mut spans: SliceMut<u64>) -> Result<()> {
-        if self.needs.algorithm == Algorithm::SegmentScan {
-            return self
-                .step(Step::new(Phase::TILES, chunk_len))
-                .look_back(count, Some(spans));
-        }
-        segments::reduce_spans(
-            self.stream,
-            (count, self.needs.widest),
-            chunk_len,
-            &mut |step, shape, scratch| {
-                (self.launch)(
-                    self.step(step).pass,
-                    shape,
-                    [Some(scratch), Some((&mut spans).into())],
-                )
-            },
+    /// Room for the carries of so many `parts`.
+    fn carries(self, parts: usize) -> Result<Buffer<u64>> {
+        self.stream
+            .device()
+            .alloc(carries::scratch_len(parts, self.needs.widest))
+    }
+
+    fn add_carries(self, parts: usize, memory: [Option<SliceMut<u64>>; 2]) -> Result<()> {
+        (self.launch)(
+            self.step(Step::new(Phase::CARRY, parts)).pass,
+            Shape::covering(parts, self.needs.block),
+            memory,
         )
+    }
+
+    fn segments(self, count: usize, chunk_len: usize, spans: SliceMut<u64>) -> Result<()> {
+        let tiles = self.step(Step::new(Phase::TILES, chunk_len));
+        if self.needs.algorithm == Algorithm::SegmentScan {
+            return tiles.look_back(count, self.needs.words, spans);
+        }
+        let mut carries = self.carries(count)?;
+        (self.launch)(
+            tiles.pass,
+            Shape::new(count, self.needs.block),
+            [Some(carries.as_slice_mut()), Some(spans)],
+        )?;
+        self.add_carries(count, [Some(carries.as_slice_mut()), None])
+    }
+
+    fn runs(self) -> Result<()> {
+        let tiles = (self.pass.len + 1).div_ceil(self.needs.tile_len);
+        let mut carries = self.carries(PARTS * tiles)?;
+        self.look_back(tiles, ops::COUNT_WORDS, carries.as_slice_mut())?;
+        self.add_carries(PARTS * tiles, [None, Some(carries.as_slice_mut())])
     }
 
     fn groups(self, count: usize) -> Result<()> {
         let (Self { stream, needs, .. }, bytes) = (self, self.needs.widest);
-        let layout = Layout::new(self.pass.len, count, bytes);
-        if layout.fits() {
+        if !Layout::sorts(count, bytes) {
             return groups::tabulate(
                 stream,
-                (layout, count, bytes),
+                (self.pass.len, count, bytes),
                 &mut |step, shape, scratch| {
                     (self.launch)(self.step(step).pass, shape, [Some(scratch), None])
                 },
@@ -114,68 +130,73 @@ impl Phases<'_> {
         }
         // The sort moves values of 4 or 8 bytes. Others stay where they are staged, and it moves their indices.
         let (batch_len, is_moved) = (groups::batch_len(self.pass.len), matches!(bytes, 4 | 8));
-        let [staged, keys, values] = match is_moved {
-            true => [0, 4, bytes],
-            false => [bytes, 4, 4],
+        let [staged, keys, values] = if is_moved {
+            [0, 4, bytes]
+        } else {
+            [bytes, 4, 4]
         }
         .map(|bytes| words(batch_len * bytes));
-        let mut spare: Buffer<u64> = stream.device().alloc(staged + 2 * (keys + values))?;
-        let arrays = |side: usize| [0, keys].map(|at| staged + side * (keys + values) + at);
+        let (side_len, bucket_ends) = (keys + values, count.div_ceil(BUCKET) + 1);
+        let arrays = |side: usize| {
+            [side * side_len, side * side_len + keys, 2 * side_len].map(|at| staged + at)
+        };
+        let mut spare: Buffer<u64> = stream
+            .device()
+            .alloc(arrays(0)[2] + words(4 * bucket_ends))?;
         (self.launch)(
-            self.step(Step::new(Phase::CLEAR, count)).pass,
+            self.step(Step::new(Phase::CLEAR, 0)).pass,
             Shape::covering(count, needs.block),
             [None, None],
         )?;
 
         for start in (0..self.pass.len).step_by(batch_len) {
             let len = batch_len.min(self.pass.len - start);
-            let batch = |phase, arrays| {
-                let step = Step {
-                    arrays,
-                    ..Step::new(phase, count)
-                };
-                Self {
-                    pass: Pass {
-                        start,
-                        len,
-                        step,
-                        ..self.pass
-                    },
-                    ..self
-                }
+            let batch = |step, arrays| Pass {
+                start,
+                len,
+                step: Step { arrays, ..step },
+                ..self.pass
             };
             let stage = batch(
-                Phase::STAGE,
-                [arrays(1)[0], if is_moved { arrays(1)[1] } else { 0 }],
+                Step::new(Phase::STAGE, 0),
+                [arrays(1)[0], if is_moved { arrays(1)[1] } else { 0 }, 0],
             );
             (self.launch)(
-                stage.pass,
+                stage,
                 needs.map_shape(len),
                 [None, Some(spare.as_slice_mut())],
             )?;
-            let (first, second) = spare.slice_mut(staged..)?.split_at(keys + values)?;
-            let (first, mut second) = (first.split_at(keys)?, second.split_at(keys)?);
+            let (first, rest) = spare.slice_mut(staged..)?.split_at(side_len)?;
+            let (second, buckets) = rest.split_at(side_len)?;
+            let (first, mut second, buckets) = (
+                first.split_at(keys)?,
+                second.split_at(keys)?,
+                front(buckets, bucket_ends)?,
+            );
             if !is_moved {
                 ops::iota(stream, front::<u32>((&mut second.1).into(), len)?)?;
             }
             let side = match bytes {
-                8 => groups::sort_by_group::<u64>(
+                8 => groups::sort_into_buckets::<u64>(
                     stream,
                     None,
                     [sides(first, len)?, sides(second, len)?],
-                    count,
+                    buckets,
                 ),
-                _ => groups::sort_by_group::<u32>(
+                _ => groups::sort_into_buckets::<u32>(
                     stream,
                     None,
                     [sides(first, len)?, sides(second, len)?],
-                    count,
+                    buckets,
                 ),
             }?;
-            batch(Phase::RUNS, arrays(side)).look_back(
-                (len + 1).div_ceil(needs.tile_len),
-                Some(spare.as_slice_mut()),
-            )?;
+            groups::tabulate(stream, (len, count, bytes), &mut |step, shape, scratch| {
+                (self.launch)(
+                    batch(step, arrays(side)),
+                    shape,
+                    [Some(scratch), Some(spare.as_slice_mut())],
+                )
+            })?;
         }
         Ok(())
     }
@@ -198,7 +219,7 @@ impl Phases<'_> {
         let mut launch = |phase, pass, left, shape| {
             let step = Step {
                 pass,
-                arrays: [place(left + 1), place(left)],
+                arrays: [place(left + 1), place(left), 0],
                 ..Step::new(phase, limit)
             };
             (self.launch)(
@@ -229,7 +250,7 @@ impl Phases<'_> {
         // If a closure fails, these indices are out of range, and so nothing reaches the target.
         self.stream.fill_bytes(spare.slice_mut(..len)?, 0x7f)?;
         let step = Step {
-            arrays: [0, words(8 * len)],
+            arrays: [0, words(8 * len), 0],
             ..Step::new(Phase::STAGE, 0)
         };
         (self.launch)(

@@ -35,11 +35,11 @@ impl<'a> Output<'a> {
 /// | `R` | Target |
 /// |---|---|
 /// | a value | `&mut Scalar<R>`, or for a `Pod` type a `&mut Buffer<R>` or [`SliceMut`] of one element |
-/// | `Buffer<T>` | `&mut Buffer<T>` or `SliceMut<T>`, as long as the sources |
+/// | `Buffer<T>` | `&mut Buffer<T>` or `SliceMut<T>`, as long as the result |
 /// | `(Buffer<A>, Buffer<B>)` | a tuple of two of those |
 ///
-/// After a filter the items go to the front, and their number to a `&mut Scalar<usize>` that is
-/// added to the tuple: `(&mut kept, &mut count)`.
+/// After a filter, `partition` or `runs`, each buffer is as long as the sources. The items go to the
+/// front, and the number in the first to a `&mut Scalar<usize>` that is added to the tuple: `(&mut kept, &mut count)`.
 #[diagnostic::on_unimplemented(
     message = "a result of type `{R}` cannot be written to `{Self}`",
     note = "a value goes to `&mut Scalar`, a buffer to `&mut Buffer`, and a filtered one to `(&mut Buffer, &mut Scalar<usize>)`"

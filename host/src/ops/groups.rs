@@ -1,13 +1,11 @@
 //! Reductions by keys that number the groups.
 
-use super::keys::reduce_runs;
 use super::reduction::{Reduction, by_operator};
-use super::segments::Launch;
 use super::sort::{Sides, sort_digits};
 use crate::error::same_len;
-use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
-use kernels_gpu::__arguments::{Operator, Phase, Step};
-use kernels_gpu::groups::{self, BLOCK, Layout};
+use crate::{Buffer, Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
+use kernels_gpu::__arguments::{Operator, Step};
+use kernels_gpu::groups::{self, BLOCK, BUCKET, Layout};
 use kernels_gpu::sort::KeyOrder;
 
 /// `totals[g]` is the reduction of the `values` whose key is `g`, wherever they are.
@@ -22,61 +20,58 @@ pub fn reduce_groups<'a, T: Number>(
     let (keys, values, mut totals) = (keys.into(), values.into(), totals.into());
     same_len(("keys", keys.len()), ("values", values.len()))?;
     check_count(totals.len(), keys.len())?;
-    let (layout, flip) = (
-        Layout::new(keys.len(), totals.len(), size_of::<T>()),
-        reduction.flip::<T>(),
-    );
+    let flip = reduction.flip::<T>();
     stream.exclusively([keys.region(), values.region(), totals.region()], || {
-        if layout.fits() {
-            return by_operator!(
-                T,
-                reduction,
-                in_tables(stream, layout, (keys, values.cast()?), flip, totals.cast()?)
-            );
+        if Layout::sorts(totals.len(), size_of::<T>()) {
+            stream.fill(&mut totals, reduction.of_none())?;
         }
-        stream.fill(&mut totals, reduction.of_none())?;
         by_operator!(
             T,
             reduction,
-            by_sorting(stream, (keys, values.cast()?), flip, totals.cast()?)
+            run(stream, (keys, values.cast()?), flip, totals.cast()?)
         )
     })
 }
 
-fn in_tables<T: Number, O: Operator>(
-    stream: &Stream,
-    layout: Layout,
-    (keys, values): (Slice<u32>, Slice<T>),
-    flip: u64,
-    mut totals: SliceMut<T>,
-) -> Result<()> {
-    tabulate(
-        stream,
-        (layout, totals.len(), size_of::<T>()),
-        &mut |step, shape, scratch| {
-            stream.launch(
-                groups::tabulate_groups::kernel::<T, O>(),
-                shape,
-                (keys, values, flip, &mut totals, step, scratch),
-            )
-        },
-    )
-}
-
-fn by_sorting<T: Number, O: Operator>(
+fn run<T: Number, O: Operator>(
     stream: &Stream,
     (keys, values): (Slice<u32>, Slice<T>),
     flip: u64,
     mut totals: SliceMut<T>,
 ) -> Result<()> {
-    let (device, batch_len) = (stream.device(), batch_len(keys.len()));
+    let (device, count, bytes) = (stream.device(), totals.len(), size_of::<T>());
+    let mut add = |(keys, values): (Slice<u32>, Slice<T>), buckets: &mut Buffer<u32>| {
+        tabulate(
+            stream,
+            (keys.len(), count, bytes),
+            &mut |step, shape, scratch| {
+                let arguments = (
+                    keys,
+                    values,
+                    flip,
+                    &mut totals,
+                    step,
+                    &mut *buckets,
+                    scratch,
+                );
+                stream.launch(groups::reduce_groups::kernel::<T, O>(), shape, arguments)
+            },
+        )
+    };
+    if !Layout::sorts(count, bytes) {
+        return add((keys, values), &mut device.alloc(0)?);
+    }
+    let batch_len = batch_len(keys.len());
     let side = || {
         Ok::<_, Error>((
             device.alloc::<u32>(batch_len)?,
             device.alloc::<T::Bits>(batch_len)?,
         ))
     };
-    let mut copies = [side()?, side()?];
+    let (mut copies, mut buckets) = (
+        [side()?, side()?],
+        device.alloc(count.div_ceil(BUCKET) + 1)?,
+    );
     for start in (0..keys.len()).step_by(batch_len) {
         let (len, [first, second]) = (batch_len.min(keys.len() - start), &mut copies);
         let batch = (
@@ -87,19 +82,11 @@ fn by_sorting<T: Number, O: Operator>(
             (first.0.slice_mut(..len)?, first.1.slice_mut(..len)?),
             (second.0.slice_mut(..len)?, second.1.slice_mut(..len)?),
         ];
-        let side = sort_by_group(stream, Some(batch), sides, totals.len())?;
-        let (keys, values) = (
-            copies[side].0.slice(..len)?,
-            copies[side].1.slice(..len)?.cast::<T>()?,
-        );
-        let (mut no_keys, mut no_count) = (device.alloc(0)?, device.alloc(0)?);
-        let outputs = (no_keys.as_slice_mut(), (&mut totals).into());
-        reduce_runs::<T, O, u32>(
-            stream,
-            (keys, values),
-            flip,
-            outputs,
-            no_count.as_slice_mut(),
+        let (keys, values) =
+            &copies[sort_into_buckets(stream, Some(batch), sides, buckets.as_slice_mut())?];
+        add(
+            (keys.slice(..len)?, values.slice(..len)?.cast()?),
+            &mut buckets,
         )?;
     }
     Ok(())
@@ -115,28 +102,26 @@ pub(crate) fn check_count(groups: usize, len: usize) -> Result<()> {
     }
 }
 
-/// The launches that add up so many `groups` of values of so many `bytes` in tables.
+/// The launches that add up `len` items in so many `groups` of values of so many `bytes`.
 pub(crate) fn tabulate(
     stream: &Stream,
-    (layout, groups, bytes): (Layout, usize, usize),
-    launch: Launch,
+    (len, groups, bytes): (usize, usize, usize),
+    launch: &mut dyn FnMut(Step, Shape, SliceMut<u64>) -> Result<()>,
 ) -> Result<()> {
     if groups == 0 {
         return Ok(());
     }
+    let layout = Layout::new(len, groups, bytes);
     let mut scratch = stream
         .device()
         .alloc((layout.partial_totals() * bytes).div_ceil(8))?;
-    launch(
-        Step::new(Phase::TILES, groups),
-        Shape::new(layout.blocks(), BLOCK),
-        scratch.as_slice_mut(),
-    )?;
-    launch(
-        Step::new(Phase::FINISH, groups),
-        Shape::new(groups, BLOCK),
-        scratch.as_slice_mut(),
-    )
+    (layout.phases().into_iter()).try_for_each(|(phase, blocks)| {
+        launch(
+            Step::new(phase, 0),
+            Shape::new(blocks, BLOCK),
+            scratch.as_slice_mut(),
+        )
+    })
 }
 
 /// How many items are sorted at a time. The two sides of the sort then make one copy of the input.
@@ -146,17 +131,29 @@ pub(crate) fn batch_len(len: usize) -> usize {
         .clamp(len.clamp(1, 1 << 14), 1 << 28)
 }
 
-/// Sorts by the digits that tell so many `groups` apart. Returns the side that has the result.
-pub(crate) fn sort_by_group<V: Pod>(
+/// Sorts by the digits that tell the `buckets` apart, and finds where each begins. Returns the side
+/// that has the result.
+pub(crate) fn sort_into_buckets<V: Pod>(
     stream: &Stream,
     source: Option<(Slice<u32>, Slice<V>)>,
-    sides: Sides<u32, V>,
-    groups: usize,
+    mut sides: Sides<u32, V>,
+    buckets: SliceMut<u32>,
 ) -> Result<usize> {
-    let (passes, order) = (
-        groups.next_power_of_two().ilog2().div_ceil(8),
+    let passes = (buckets.len() - 1).next_power_of_two().ilog2().div_ceil(8);
+    let (order, side) = (
         KeyOrder::of::<u32>(false).to_bits(),
+        (passes as usize + 1) % 2,
     );
-    sort_digits(stream, source.unzip(), sides, (order, passes))?;
-    Ok((passes as usize + 1) % 2)
+    let (keys, values) = source.unzip();
+    let reborrowed = sides
+        .each_mut()
+        .map(|(keys, values)| (keys.into(), values.into()));
+    sort_digits(stream, (keys, values), reborrowed, (order, 1..1 + passes))?;
+    let shape = Shape::covering(buckets.len(), BLOCK);
+    stream.launch(
+        groups::find_buckets::kernel(),
+        shape,
+        (sides[side].0.as_slice(), buckets),
+    )?;
+    Ok(side)
 }

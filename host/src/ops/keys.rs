@@ -3,14 +3,19 @@
 //! Keys are equal if their bits are. The results go to the front of outputs that are as long as the
 //! keys, and their number to a `count` of one element.
 
+use super::indices::check_holds;
 use super::reduction::{Reduction, by_operator};
 use super::scan;
+use super::segments::with_carries;
 use super::sort::{Order, sort_to};
 use crate::error::same_len;
 use crate::{Integer, Number, Result, Slice, SliceMut, Stream};
-use kernels_gpu::__arguments::Operator;
-use kernels_gpu::runs::{self, BLOCK, tile_len};
+use kernels_gpu::__arguments::{Operator, Sum};
+use kernels_gpu::runs::{self, BLOCK, PARTS, tile_len};
 use kernels_gpu::sort::NoValue;
+
+/// The words of the counts that pass through the look-back.
+pub(crate) const COUNT_WORDS: usize = 2;
 
 /// The key of each run of equal `keys`, and the reduction of its `values`.
 pub fn reduce_by_key<'a, K: Number, T: Number>(
@@ -44,16 +49,45 @@ pub fn reduce_by_key<'a, K: Number, T: Number>(
 }
 
 /// The key and the length of each run of equal `keys`.
-pub fn run_lengths<'a, K: Number>(
+pub fn run_lengths<'a, K: Number, L: Integer>(
     stream: &Stream,
     keys: impl Into<Slice<'a, K>>,
-    (run_keys, lengths): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, u64>>),
+    (run_keys, lengths): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, L>>),
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
     let (keys, run_keys, lengths, count) =
         (keys.into(), run_keys.into(), lengths.into(), count.into());
     check_outputs(keys.len(), &[run_keys.len(), lengths.len()], &count)?;
-    measure::<K::Bits>(stream, keys.cast()?, (run_keys.cast()?, lengths), count)
+    check_holds::<L>(keys.len())?;
+    let (tiles, mut lengths) = (
+        (keys.len() + 1).div_ceil(tile_len::<K, u16>()),
+        lengths.cast()?,
+    );
+    stream.exclusively([lengths.region()], || {
+        with_carries::<L::Bits, Sum>(
+            stream,
+            (PARTS * tiles, true),
+            (0, &mut lengths),
+            |carries, lengths| {
+                scan::over_tiles(stream, (tiles, BLOCK), COUNT_WORDS, |plan, scratch| {
+                    let arguments = (
+                        keys.cast()?,
+                        run_keys.cast()?,
+                        lengths,
+                        count,
+                        plan,
+                        scratch,
+                        carries,
+                    );
+                    stream.launch(
+                        runs::measure_runs::kernel::<K::Bits, L::Bits>(),
+                        plan.shape(),
+                        arguments,
+                    )
+                })
+            },
+        )
+    })
 }
 
 /// The first of each run of equal `keys`.
@@ -63,16 +97,23 @@ pub fn dedup<'a, K: Number>(
     output: impl Into<SliceMut<'a, K>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    let (keys, output, (none, count)) = (keys.into(), output.into(), count.into().split_at(0)?);
+    let (keys, output, count) = (keys.into(), output.into(), count.into());
     check_outputs(keys.len(), &[output.len()], &count)?;
-    measure::<K::Bits>(stream, keys.cast()?, (output.cast()?, none), count)
+    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, ()>());
+    scan::over_tiles(stream, (tiles, BLOCK), COUNT_WORDS, |plan, scratch| {
+        stream.launch(
+            runs::dedup::kernel::<K::Bits>(),
+            plan.shape(),
+            (keys.cast()?, output.cast()?, count, plan, scratch),
+        )
+    })
 }
 
 /// The distinct `keys` in ascending order, and how often each occurs. The scratch is a copy of the keys.
-pub fn unique<'a, K: Number>(
+pub fn unique<'a, K: Number, L: Integer>(
     stream: &Stream,
     keys: impl Into<Slice<'a, K>>,
-    (distinct, counts): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, u64>>),
+    (distinct, counts): (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, L>>),
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
     let (keys, mut distinct, counts, count) =
@@ -145,47 +186,36 @@ pub fn group_by<'a, K: Number, T: Number>(
     })
 }
 
-fn measure<K: Integer>(
-    stream: &Stream,
-    keys: Slice<K>,
-    (run_keys, lengths): (SliceMut<K>, SliceMut<u64>),
-    count: SliceMut<u64>,
-) -> Result<()> {
-    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, ()>());
-    scan::over_tiles(stream, (tiles, BLOCK), 4, |plan, scratch| {
-        stream.launch(
-            runs::measure_runs::kernel::<K>(),
-            plan.shape(),
-            (keys, run_keys, lengths, count, plan, scratch),
-        )
-    })
-}
-
 fn check_outputs(len: usize, outputs: &[usize], count: &SliceMut<u64>) -> Result<()> {
     same_len(("a count", 1), ("its buffer", count.len()))?;
     (outputs.iter()).try_for_each(|&output| same_len(("keys", len), ("an output", output)))
 }
 
-/// With an empty `count`, this adds the runs of sorted keys to the `totals` that they number.
-pub(super) fn reduce_runs<T: Number, O: Operator, K: Integer>(
+fn reduce_runs<T: Number, O: Operator, K: Integer>(
     stream: &Stream,
     (keys, values): (Slice<K>, Slice<T>),
     flip: u64,
-    (run_keys, totals): (SliceMut<K>, SliceMut<T>),
+    (run_keys, mut totals): (SliceMut<K>, SliceMut<T>),
     count: SliceMut<u64>,
 ) -> Result<()> {
     let tiles = (keys.len() + 1).div_ceil(tile_len::<K, T>());
-    scan::over_tiles(
-        stream,
-        (tiles, BLOCK),
-        2 + size_of::<T>() / 4,
-        |plan, scratch| {
-            let arguments = (keys, values, flip, run_keys, totals, count, plan, scratch);
-            stream.launch(
-                runs::reduce_runs::kernel::<K, T, O>(),
-                plan.shape(),
-                arguments,
-            )
-        },
-    )
+    stream.exclusively([totals.region()], || {
+        with_carries::<T, O>(
+            stream,
+            (PARTS * tiles, true),
+            (flip, &mut totals),
+            |carries, totals| {
+                scan::over_tiles(stream, (tiles, BLOCK), COUNT_WORDS, |plan, scratch| {
+                    let arguments = (
+                        keys, values, flip, run_keys, totals, count, plan, scratch, carries,
+                    );
+                    stream.launch(
+                        runs::reduce_runs::kernel::<K, T, O>(),
+                        plan.shape(),
+                        arguments,
+                    )
+                })
+            },
+        )
+    })
 }

@@ -7,14 +7,13 @@ use super::reduction::{Reduction, by_operator, by_storage};
 use super::scan;
 use crate::error::same_len;
 use crate::{Buffer, Error, Integer, Number, Result, Shape, Slice, SliceMut, Stream};
-use kernels_gpu::__arguments::{Operator, Phase, Step};
+use kernels_gpu::__arguments::{Operator, Sum, carries};
+use kernels_gpu::WARP_SIZE;
 use kernels_gpu::scan::Mode;
 use kernels_gpu::segments::{
-    self, BLOCK, COLUMN_BLOCK, OWN_COLUMNS, PLAN_BLOCK, SLAB_ROWS, Span, span_count, tile_len,
+    self, BLOCK, MATRIX_BLOCK, OWN_COLUMNS, PIECE_LEN, PLAN_BLOCK, SLAB_ROWS, Span, span_count,
+    tile_len,
 };
-
-/// Queues one launch of an algorithm that takes several, with its scratch.
-pub(crate) type Launch<'a> = &'a mut dyn FnMut(Step, Shape, SliceMut<u64>) -> Result<()>;
 
 /// Reduces each segment of `input`. There is one more of the `offsets` than of the `totals`.
 ///
@@ -34,24 +33,23 @@ pub fn segmented_reduce<'a, T: Number, I: Integer>(
         mut totals: SliceMut<T>,
     ) -> Result<()> {
         let spans = plan(stream, offsets, (input.len(), tile_len::<T>()), false)?;
-        reduce_spans(
+        with_carries::<T, O>(
             stream,
-            (spans.len(), size_of::<T>()),
-            0,
-            &mut |step, shape, scratch| {
+            (spans.len(), false),
+            (flip, &mut totals),
+            |scratch, totals| {
                 let arguments = (
                     input,
                     flip,
                     offsets.words,
                     offsets.bytes,
-                    &mut totals,
-                    step,
+                    totals,
                     &spans,
                     scratch,
                 );
                 stream.launch(
                     segments::reduce_segments::kernel::<T, O>(),
-                    shape,
+                    Shape::new(spans.len(), BLOCK),
                     arguments,
                 )
             },
@@ -138,19 +136,36 @@ pub fn row_sums<'a, T: Number>(
         cols: usize,
         mut sums: SliceMut<T>,
     ) -> Result<()> {
-        let spans = span_count(input.len(), 0, tile_len::<T>());
-        reduce_spans(
-            stream,
-            (spans, size_of::<T>()),
-            cols,
-            &mut |step, shape, scratch| {
-                stream.launch(
-                    segments::sum_chunks::kernel::<T>(),
-                    shape,
-                    (input, &mut sums, step, scratch),
-                )
-            },
-        )
+        if cols < 1024 {
+            let spans = span_count(input.len(), 0, tile_len::<T>());
+            return with_carries::<T, Sum>(
+                stream,
+                (spans, false),
+                (0, &mut sums),
+                |scratch, sums| {
+                    stream.launch(
+                        segments::sum_chunks::kernel::<T>(),
+                        Shape::new(spans, BLOCK),
+                        (input, sums, cols, scratch),
+                    )
+                },
+            );
+        }
+        let pieces = cols.div_ceil(PIECE_LEN);
+        let shape = Shape::covering(sums.len() * pieces * WARP_SIZE, MATRIX_BLOCK);
+        let launch = |sums: SliceMut<T>| {
+            stream.launch(
+                segments::sum_pieces::kernel::<T>(),
+                shape,
+                (input, cols, sums),
+            )
+        };
+        if pieces == 1 {
+            return launch(sums);
+        }
+        let mut partial = stream.device().alloc(sums.len() * pieces)?;
+        launch(partial.as_slice_mut())?;
+        run(stream, partial.as_slice(), pieces, sums)
     }
     let (input, sums) = (input.into(), sums.into());
     check_matrix(input.len(), (rows, cols))?;
@@ -180,7 +195,7 @@ pub fn column_sums<'a, T: Number>(
         let slabs = (input.len() / cols).div_ceil(SLAB_ROWS);
         let width = cols
             * slabs.min(
-                (COLUMN_BLOCK * OWN_COLUMNS)
+                (MATRIX_BLOCK * OWN_COLUMNS)
                     .div_ceil(cols)
                     .next_multiple_of(if cols.is_multiple_of(OWN_COLUMNS) {
                         1
@@ -189,7 +204,7 @@ pub fn column_sums<'a, T: Number>(
                     }),
             );
         let wide_slabs = input.len().div_ceil(SLAB_ROWS * width);
-        let shape = Shape::covering(wide_slabs * width.div_ceil(OWN_COLUMNS), COLUMN_BLOCK);
+        let shape = Shape::covering(wide_slabs * width.div_ceil(OWN_COLUMNS), MATRIX_BLOCK);
         let launch = |sums: SliceMut<T>| {
             stream.launch(
                 segments::sum_slabs::kernel::<T>(),
@@ -250,25 +265,24 @@ pub(crate) fn plan(
     Ok(spans)
 }
 
-/// The launches that reduce so many `spans` of items of so many `bytes`.
-pub(crate) fn reduce_spans(
+/// Calls `launch` with the scratch for the carries of so many `parts`, and then adds those to the totals.
+pub(super) fn with_carries<T: Number, O: Operator>(
     stream: &Stream,
-    (spans, bytes): (usize, usize),
-    chunk_len: usize,
-    launch: Launch,
+    (parts, is_counted): (usize, bool),
+    (flip, totals): (u64, &mut SliceMut<T>),
+    launch: impl FnOnce(SliceMut<u64>, SliceMut<T>) -> Result<()>,
 ) -> Result<()> {
-    let mut scratch = stream.device().alloc(segments::scratch_len(spans, bytes))?;
-    launch(
-        Step::new(Phase::TILES, chunk_len),
-        Shape::new(spans, BLOCK),
-        scratch.as_slice_mut(),
-    )?;
-    match spans {
-        1 => Ok(()),
-        _ => launch(
-            Step::new(Phase::FINISH, chunk_len),
-            Shape::covering(spans, BLOCK),
-            scratch.as_slice_mut(),
-        ),
+    let mut scratch = stream
+        .device()
+        .alloc(carries::scratch_len(parts, size_of::<T>()))?;
+    launch(scratch.as_slice_mut(), (&mut *totals).into())?;
+    if parts == 1 {
+        return Ok(());
     }
+    let arguments = (flip, parts, u32::from(is_counted), &mut scratch, totals);
+    stream.launch(
+        carries::add_carries::kernel::<T, O>(),
+        Shape::covering(parts, carries::BLOCK),
+        arguments,
+    )
 }

@@ -6,6 +6,7 @@ use crate::memory::scratch::Scratch;
 use crate::{Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::sort::{self, Huge, KeyOrder, Large, NoValue, Single, Size, Small, tiling};
 use kernels_gpu::{__arguments::Ranking, Integer};
+use std::ops::Range;
 
 /// The direction of a sort.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -131,7 +132,7 @@ pub(super) fn sort_to<K: Number, V: Pod>(
         stream,
         (Some(keys.cast()?), values),
         sides,
-        (key_order::<K>(order), sort::passes::<K>() as u32),
+        (key_order::<K>(order), 0..sort::passes::<K>() as u32),
     )
 }
 
@@ -164,17 +165,17 @@ fn sort_bits<K: Integer, V: Pod>(
             stream,
             (None, None),
             [spare, (keys, values)],
-            (order, sort::passes::<K>() as u32),
+            (order, 0..sort::passes::<K>() as u32),
         )
     })
 }
 
-/// Sorts in an `order` by so many of the lowest digits.
+/// Sorts in an `order` by a range of digits, which begins at 0 or 1.
 pub(super) fn sort_digits<K: Integer, V: Pod>(
     stream: &Stream,
     source: Source<K, V>,
     sides: Sides<K, V>,
-    digits: (u32, u32),
+    digits: (u32, Range<u32>),
 ) -> Result<()> {
     let (len, multiprocessors) = (sides[0].0.len(), stream.device().info().multiprocessors);
     if len == 0 {
@@ -192,7 +193,7 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
     stream: &Stream,
     mut source: Source<K, V>,
     mut sides: Sides<K, V>,
-    (order, passes): (u32, u32),
+    (order, passes): (u32, Range<u32>),
 ) -> Result<()> {
     let (len, tiling) = (sides[0].0.len(), tiling::<K, V, S>());
     let tiles = len.div_ceil(tiling.keys());
@@ -214,7 +215,10 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
             &mut starts,
         ),
     )?;
-    for pass in 0..passes {
+    if passes.start == 1 {
+        stream.fill_bytes(&mut chain, sort::CHAIN_AFTER_FIRST_PASS)?;
+    }
+    for pass in passes.clone() {
         let [to, from] = &mut sides;
         stream.launch(
             sort::sort_pass::kernel::<K, V, S>(),
@@ -234,7 +238,7 @@ fn sort_in_passes<K: Integer, V: Pod, S: Size>(
         sides.swap(0, 1);
     }
     // Only a sort by all digits leaves the scratch fit for the next.
-    if passes as usize != sort::passes::<K>() {
+    if passes.len() != sort::passes::<K>() {
         stream.clear(starts)?;
         stream.clear(chain)?;
     }
@@ -271,7 +275,7 @@ mod tests {
             (spare_keys.as_slice_mut(), spare_values.as_slice_mut()),
             (keys.as_slice_mut(), values.as_slice_mut()),
         ];
-        sort_in_passes::<_, _, Huge>(&stream, (None, None), sides, (ascending, 4))?;
+        sort_in_passes::<_, _, Huge>(&stream, (None, None), sides, (ascending, 0..4))?;
         order.sort_by_key(|&i| key(i));
         assert_eq!(stream.download(&values)?, order);
         Ok(())

@@ -3,13 +3,13 @@
 use super::indices::check_holds;
 use super::reduce::launch_whole;
 use super::reduction::{by_storage, sign_bit};
-use super::segments::reduce_spans;
+use super::segments::with_carries;
 use super::sort::Order;
 use crate::error::{not_empty, same_len};
 use crate::{Buffer, Error, Integer, Number, Result, Shape, Slice, SliceMut, Stream};
-use kernels_gpu::reduce::BLOCK;
-use kernels_gpu::segments::{rank_chunks, span_count, tile_len};
+use kernels_gpu::segments::{self, rank_chunks, span_count, tile_len};
 use kernels_gpu::statistics::{self, COUNTS, DIGIT_BITS, Digit, Wanted};
+use kernels_gpu::{__arguments::Least, reduce::BLOCK};
 
 /// The index of the first NaN, or else that of the first of the least elements, with -0 below +0.
 pub fn argmin<'a, T: Number>(
@@ -268,15 +268,16 @@ fn best_chunks<T: Number, I: Integer>(
         span_count(input.len(), 0, tile_len::<T>()),
     );
     let mut ranks = stream.device().alloc(input.len().div_ceil(chunk_len))?;
-    reduce_spans(
+    with_carries::<T::Bits, Least>(
         stream,
-        (spans, size_of::<T>()),
-        chunk_len,
-        &mut |step, shape, scratch| {
+        (spans, false),
+        (0, &mut ranks.as_slice_mut()),
+        |scratch, ranks| {
+            let arguments = (keys, order.ranking::<T>(), ranks, chunk_len, scratch);
             stream.launch(
                 rank_chunks::kernel::<T::Bits>(),
-                shape,
-                (keys, order.ranking::<T>(), &mut ranks, step, scratch),
+                Shape::new(spans, segments::BLOCK),
+                arguments,
             )
         },
     )?;

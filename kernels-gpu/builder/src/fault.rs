@@ -31,11 +31,16 @@ pub fn publish_record(entry: &str) -> String {
     )
 }
 
-/// The end of a function with redirected traps. `load` and `source` fetch the record's address.
-pub fn handler(load: &str, source: &str, entry_id: u32) -> String {
+/// The end of a function whose `lines` have traps. `load` and `source` fetch the record's address.
+pub fn handler(lines: &[&str], (load, source): (&str, &str), entry_id: u32) -> String {
     let refusal =
         |kind| format!("$refused{kind}:\nmov.b32 %fault0, 0x{kind}0000000;\nbra $fault;\n");
-    let refusals = [3, 4, 5].map(refusal).concat();
+    let is_used = |kind: &u32| {
+        lines
+            .iter()
+            .any(|line| line.contains(&format!("// refused {kind}")))
+    };
+    let refusals: String = (3..=5).filter(is_used).map(refusal).collect();
     format!(
         "exit;
 .reg .b32 %fault<5>;

@@ -60,6 +60,7 @@ impl<T> RunLen for ScanTiling<T> {
 impl<T> Tiling for ScanTiling<T> {
     /// An odd count keeps the lanes' stretches in different banks.
     const ROWS: usize = (fitting(Self::LEN * size_of::<T>(), LANE_BYTES, MAX_ROWS) - 1) | 1;
+    const UNROLLS_EDGES: bool = true;
 }
 
 impl<T> ScanTiling<T> {

@@ -36,6 +36,21 @@ impl<'a, M: Readable> Indices<'a, M> {
         self.words.get(low) as usize | (high as usize) << 32
     }
 
+    /// The `len` of them from `start` on, by their number among those.
+    #[inline(always)]
+    pub fn window(self, start: usize, len: u32) -> impl Fn(u32) -> usize + Copy {
+        let shift = u32::from(self.is_wide);
+        let words = self.words.slice(start << shift, (len << shift) as usize);
+        move |index| {
+            let high = if self.is_wide {
+                words.get_clamped(2 * index + 1)
+            } else {
+                0
+            };
+            words.get_clamped(index << shift) as usize | (high as usize) << 32
+        }
+    }
+
     #[inline(always)]
     pub fn prefetch(self, index: usize) {
         self.words.prefetch(index << u32::from(self.is_wide));
@@ -58,13 +73,15 @@ pub fn partition_point<N>(range: Range<N>, holds: impl Fn(N) -> bool) -> N
 where
     N: Copy + Ord + From<u8> + Add<Output = N> + Sub<Output = N> + Shr<u32, Output = N>,
 {
-    let Range { mut start, mut end } = range;
-    while start < end {
-        let middle = start + ((end - start) >> 1);
-        match holds(middle) {
-            true => start = middle + N::from(1),
-            false => end = middle,
+    // The answer is one of `count` from `start` on.
+    let (mut start, one) = (range.start, N::from(1));
+    let mut count = range.end.max(start) - start + one;
+    while count > one {
+        let half = count >> 1;
+        if holds(start + half - one) {
+            start = start + half;
         }
+        count = count - half;
     }
     start
 }

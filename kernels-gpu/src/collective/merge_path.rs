@@ -77,48 +77,74 @@ impl<'a, T: Pod, F: Fn(&T, &T) -> bool> Tile<'a, T, F> {
             .set(place.min(Self::LEN as u32 - 1) as usize, item);
     }
 
-    /// Calls `visit` with the running thread's share of the places, in coalesced rows.
+    /// The running thread's share of `len` places is every `BLOCK`-th from its rank on. These are
+    /// the first of them, and the places from there on.
     #[inline(always)]
-    pub fn each_place(&self, mut visit: impl FnMut(usize, u32)) {
-        let rank = self.thread.thread_idx().x;
-        unroll!(row in 0..Self::OWN_LEN => { visit(row, (rank + row * BLOCK) as u32) });
+    fn column(rank: usize, len: u32) -> (usize, usize) {
+        (
+            (rank as u32).min(len) as usize,
+            len.saturating_sub(rank as u32) as usize,
+        )
+    }
+
+    /// The places from `first` on that a thread's column has.
+    #[inline(always)]
+    fn slots_from(&self, first: usize) -> Wide<'a, T> {
+        Wide(self.slots.0.slice(first, Self::LEN - BLOCK + 1))
     }
 
     /// Fills the tile with `a` and then `b`, each given with its length.
+    ///
+    /// A thread's registers take `a` from the first on and `b` from the last back, with the threads
+    /// in reverse too. So the two never meet, and every address is a constant away from the first.
     #[inline(always)]
     pub fn load<S: Source<Item = T>>(&self, (a, a_len): (S, u32), (b, b_len): (S, u32)) {
-        let (a, b) = (a.part(0, a_len as usize), b.part(0, b_len as usize));
-        let mut items = [T::zeroed(); MAX_OWN_LEN];
-        self.each_place(
-            #[inline(always)]
-            |row, place| {
-                if place < a_len {
-                    items[row] = a.take(place as usize);
-                }
-                if place.wrapping_sub(a_len) < b_len {
-                    items[row] = b.take(place.wrapping_sub(a_len) as usize);
-                }
-            },
+        let (rank, last_row) = (self.thread.thread_idx().x, Self::OWN_LEN - 1);
+        let ((a_first, a_left), (b_first, b_left)) = (
+            Self::column(rank, a_len),
+            Self::column(BLOCK - 1 - rank, b_len),
         );
-        self.each_place(
-            #[inline(always)]
-            |row, place| self.set(place, items[row]),
+        let (a, b, mut items) = (
+            a.part(a_first, a_left),
+            b.part(b_first, b_left),
+            [T::zeroed(); MAX_OWN_LEN],
         );
+        unroll!(row in 0..Self::OWN_LEN => {
+            if row * BLOCK < a_left {
+                items[row] = a.read(row * BLOCK);
+            }
+            if (last_row - row) * BLOCK < b_left {
+                items[row] = b.read((last_row - row) * BLOCK);
+            }
+        });
+        let (a_slots, b_slots) = (
+            self.slots_from(rank),
+            Wide(self.slots.0.slice(a_len as usize + b_first, b_left)),
+        );
+        unroll!(row in 0..Self::OWN_LEN => {
+            let item = a.decode(items[row]);
+            if row * BLOCK < a_left {
+                a_slots.set(row * BLOCK, item);
+            }
+            if (last_row - row) * BLOCK < b_left {
+                b_slots.set((last_row - row) * BLOCK, item);
+            }
+        });
     }
 
-    /// Copies out the first `len` items, and then frees the tile.
+    /// Copies the items at some `places` to the start of `sink`.
     #[inline(always)]
-    pub fn store(&self, sink: impl Sink<Item = T>, len: u32) {
-        let sink = sink.window(0, len as usize);
-        self.each_place(
-            #[inline(always)]
-            |_, place| {
-                if place < len {
-                    sink.put(place as usize, self.get(place));
-                }
-            },
+    pub fn store(&self, places: Range<u32>, sink: impl Sink<Item = T>) {
+        let (first, left) = Self::column(self.thread.thread_idx().x, places.end - places.start);
+        let (slots, sink) = (
+            Wide(self.slots.0.slice(places.start as usize + first, left)),
+            sink.window(first, left),
         );
-        self.thread.sync_threads();
+        unroll!(row in 0..Self::OWN_LEN => {
+            if row * BLOCK < left {
+                sink.put(row * BLOCK, slots.get(row * BLOCK));
+            }
+        });
     }
 
     /// Merges the sorted places `start..middle` and `middle..end`. All threads whose stretches they
@@ -138,14 +164,18 @@ impl<'a, T: Pod, F: Fn(&T, &T) -> bool> Tile<'a, T, F> {
                 #[inline(always)]
                 |j, i| (self.is_less)(&self.get(middle + j), &self.get(start + i)),
             );
+            // An input that has run out shows some other item of the two, which is never taken.
             let last = (end - 1).min(Self::LEN as u32 - 1);
             let (mut i, mut j) = (start + from_a, middle + outputs - from_a);
             let (mut a, mut b) = (self.get(i.min(last)), self.get(j.min(last)));
+            let sum = i + j;
             unroll!(k in 0..Self::OWN_LEN => {
                 let takes_b = (j < end) & ((i >= middle) | (self.is_less)(&b, &a));
-                (i, j) = (i + u32::from(!takes_b), j + u32::from(takes_b));
-                let next = self.get(if takes_b { j } else { i }.min(last));
-                (items[k], a, b) = if takes_b { (b, a, next) } else { (a, next, b) };
+                items[k] = if takes_b { b } else { a };
+                let taken = if takes_b { j } else { i } + 1;
+                let next = self.get(taken.min(last));
+                (j, a, b) = if takes_b { (taken, a, next) } else { (j, next, b) };
+                i = sum + k as u32 + 1 - j;
             });
         }
         sync();

@@ -1,5 +1,6 @@
 //! The pieces that the algorithms are built from, with [look-back](crate::lookback).
 
+pub mod carries;
 pub mod indices;
 pub mod mailbox;
 pub mod merge_path;

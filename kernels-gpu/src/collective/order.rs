@@ -65,8 +65,13 @@ impl<V: Source<Item: Integer>> Source for Ranked<V> {
     }
 
     #[inline(always)]
-    fn take(self, index: usize) -> V::Item {
-        self.1.rank(self.0.take(index))
+    fn read(self, index: usize) -> V::Item {
+        self.0.read(index)
+    }
+
+    #[inline(always)]
+    fn decode(self, bits: V::Item) -> V::Item {
+        self.1.rank(bits)
     }
 }
 

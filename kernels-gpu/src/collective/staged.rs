@@ -3,7 +3,7 @@
 //! Shared memory holds more than the registers can, so more of the input is in flight while blocks
 //! wait for their prefix. A part has rows of a run to each lane.
 
-use crate::hardware::unroll::rolled;
+use crate::hardware::unroll::{closure, rolled};
 use crate::iter::widths::{fitting, fitting_power};
 use crate::iter::{Columns, RunOf, Runs, Sink, Yields};
 use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
@@ -17,6 +17,8 @@ pub(crate) const LANE_BYTES: usize = 16 * MAX_ROWS;
 /// The shape of a part.
 pub(crate) trait Tiling: RunLen {
     const ROWS: usize;
+    /// Whether the rows of a partial or misaligned part load together, at a cost in code.
+    const UNROLLS_EDGES: bool = false;
 }
 
 /// Parts in which a lane's stretch has at most 32 items, so that a word has a bit for each.
@@ -51,7 +53,7 @@ impl<T: Pod, G> Clone for Staged<'_, T, G> {
 impl<T: Pod, G> Copy for Staged<'_, T, G> {}
 
 /// The rows that are loaded ahead of the one whose closures run.
-const fn rows_in_flight<R: Runs, G: Tiling>() -> usize {
+pub(crate) const fn rows_in_flight<R: Runs, G: Tiling>() -> usize {
     fitting(G::LEN * R::WIDTHS.total, LANE_BYTES, G::ROWS)
 }
 
@@ -133,8 +135,7 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
                 }
             });
         } else {
-            rolled(
-                G::ROWS,
+            let mut load_row = closure(
                 #[inline(always)]
                 |row| {
                     let (mut items, first) =
@@ -151,6 +152,11 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
                     self.column().set_run::<G>(row * WARP_SIZE, &items);
                 },
             );
+            if const { G::UNROLLS_EDGES && RunOf::<P>::WIDTHS.total <= 8 } {
+                unroll!(row in 0..G::ROWS => { load_row(row) });
+            } else {
+                rolled(G::ROWS, load_row);
+            }
         }
         self.warp.sync();
     }
@@ -195,14 +201,25 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
             Wide(self.elements.slice(first, len)),
             sink.window(start, len),
         );
-        let mut i = (self.warp.lane() as u32).wrapping_sub(start as u32 % 32);
-        while (i as i32) < len as i32 {
-            unroll!(_ in 0..4 => {
-                if (i as usize) < len {
-                    target.put(i as usize, source.get(i as usize));
-                }
-                i = i.wrapping_add(32);
-            });
-        }
+        lined_up(
+            self.warp,
+            (start, len),
+            #[inline(always)]
+            |i| target.put(i, source.get(i)),
+        );
+    }
+}
+
+/// Shares the numbers below `len` among the lanes, so that stores to `start + i` line up with the cache.
+#[inline(always)]
+pub(crate) fn lined_up(warp: Warp, (start, len): (usize, usize), visit: impl Fn(usize)) {
+    let mut i = (warp.lane() as u32).wrapping_sub(start as u32 % 32);
+    while (i as i32) < len as i32 {
+        unroll!(_ in 0..4 => {
+            if (i as usize) < len {
+                visit(i as usize);
+            }
+            i = i.wrapping_add(32);
+        });
     }
 }

@@ -18,12 +18,14 @@ impl Phase {
     pub const CLEAR: Self = Self(2);
     /// Writes the items to memory, for other kernels to work on.
     pub const STAGE: Self = Self(3);
-    /// Reduces the runs of items that have been sorted.
-    pub const RUNS: Self = Self(4);
+    /// Each block works on its own part of the items that have been sorted.
+    pub const SORTED: Self = Self(4);
     /// Finds where the tiles of a merge begin and end.
     pub const SPLIT: Self = Self(5);
     /// Merges those tiles.
     pub const MERGE: Self = Self(6);
+    /// Adds what blocks have left of a group to the total that the block at its end has written.
+    pub const CARRY: Self = Self(7);
 }
 
 /// A kernel's argument that says what this launch does.
@@ -32,12 +34,12 @@ impl Phase {
 pub struct Step {
     /// The part of the algorithm.
     pub phase: Phase,
-    /// The length of a chunk, the number of groups, or the number of items that a sort keeps.
+    /// The length of a chunk, the number of items that a sort keeps, or that of the carries.
     pub extent: usize,
     /// Which pass of a merge sort this is.
     pub pass: usize,
-    /// Where in the spare memory two arrays begin, in `u64`s, or [`Self::OUTPUT`].
-    pub arrays: [usize; 2],
+    /// Where in the spare memory some arrays begin, in `u64`s, or [`Self::OUTPUT`].
+    pub arrays: [usize; 3],
 }
 
 impl Step {

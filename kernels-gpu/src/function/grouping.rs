@@ -4,16 +4,16 @@ use super::needs::check_elements;
 use super::reductions::{SumOf, cast};
 use super::sinks::Mapping;
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
+use crate::collective::carries::Carries;
 use crate::collective::indices::Indices;
 use crate::collective::operator::Monoid;
 use crate::collective::step::Phase;
-use crate::groups::{self, Layout, tables, tables::Tables};
-use crate::iter::widths::max;
-use crate::iter::{Indexed, Optional, Pair, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
+use crate::groups::{Job, Layout, tables};
+use crate::iter::{Indexed, Optional, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
 use crate::lookback::Grid;
-use crate::runs::{self, part::Part, part::Tally};
+use crate::runs::{self, Rows};
 use crate::scan::Mode;
-use crate::segments::{self, Boundaries, Chunks, Listed, span_count, tile::Tail, tile::Tile};
+use crate::segments::{self, Boundaries, Chunks, Listed, tile::Tail, tile::Tile};
 use crate::simt::run::Run;
 use crate::types::words::Words;
 use crate::view::GlobalMemory;
@@ -113,25 +113,23 @@ impl<T: Pod, const SCANS: bool> Terminal for Segmenting<T, SCANS> {
 
 impl<K: Pod, T: Pod> Terminal for RunReducing<K, T> {
     const NEEDS: Needs = Needs {
-        shared_len: Part::<Pair<K, T>>::shared_len::<T>(),
+        shared_len: Rows::<K, T>::SHARED,
         tile_len: runs::tile_len::<K, T>(),
-        words: Tally::<T>::WORDS,
-        ..grouping(Algorithm::Runs, size_of::<Pair<K, T>>())
+        widest: size_of::<T>(),
+        ..grouping(Algorithm::Runs, size_of::<K>() + size_of::<T>())
     };
 }
 
 impl<R: Runs, T: Pod> Terminal for Grouping<R, T> {
     const NEEDS: Needs = Needs {
-        algorithm: Algorithm::Groups,
-        shared_len: max(tables::SHARED, RunReducing::<u32, T>::NEEDS.shared_len),
+        shared_len: tables::SHARED,
         map_tile_len: Mapping::<(R, Run<u32>, Run<T>)>::NEEDS.map_tile_len,
-        widest: size_of::<T>(),
-        ..RunReducing::<u32, T>::NEEDS
+        ..grouping(Algorithm::Groups, size_of::<T>())
     };
 }
 
-/// A pipeline whose items lie in so many spans between boundaries `B`.
-pub struct Segments<'a, P, B>(Chain<'a, P>, B, usize);
+/// A pipeline whose items lie between boundaries `B`.
+pub struct Segments<'a, P, B>(Chain<'a, P>, B);
 /// A pipeline of keys and values, grouped by key.
 pub struct Groups<'a, P>(Chain<'a, P>);
 /// The same, where a group ends wherever the key changes.
@@ -148,7 +146,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
             Indices::new(offsets.cast(), size_of::<O>()),
             self.call.spare.cast(),
         );
-        Segments(self, Listed { offsets, spans }, spans.len())
+        Segments(self, Listed { offsets, spans })
     }
 
     #[inline(always)]
@@ -157,7 +155,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
             chunk_len: self.call.pass.step.extent,
             len: self.call.pass.len,
         };
-        Segments(self, chunks, 0)
+        Segments(self, chunks)
     }
 
     #[inline(always)]
@@ -247,11 +245,24 @@ impl<'a, P: Pipeline, B: Boundaries> Segments<'a, P, B> {
         P: Yields<V>,
     {
         const { check_elements::<RunOf<P>>() };
-        let Self(Chain { call, pipeline }, boundaries, spans) = self;
-        let spans = spans.max(span_count(call.pass.len, 0, Tile::<A>::LEN));
-        let job =
-            segments::reduce::Job::new(call.thread, (call.scratch, spans), call.shared, totals);
-        job.run(call.pass.step.phase, boundaries, pipeline.map(map), monoid);
+        let Self(Chain { call, pipeline }, boundaries) = self;
+        match call.pass.step.phase {
+            Phase::CARRY => Carries::new(call.scratch, call.pass.step.extent).add(
+                call.thread,
+                call.shared,
+                false,
+                monoid,
+                totals,
+            ),
+            _ => segments::reduce::reduce(
+                call.thread,
+                (call.scratch, call.shared),
+                boundaries,
+                pipeline.map(map),
+                totals,
+                monoid,
+            ),
+        }
         Outcome(None, PhantomData)
     }
 
@@ -291,7 +302,7 @@ impl<'a, P: Pipeline, B: Boundaries> Segments<'a, P, B> {
         P: Yields<T>,
     {
         const { check_elements::<RunOf<P>>() };
-        let Self(Chain { call, pipeline }, boundaries, _) = self;
+        let Self(Chain { call, pipeline }, boundaries) = self;
         segments::scan::scan(
             call.thread,
             (call.pass.look_back, call.scratch, call.shared),
@@ -320,19 +331,28 @@ impl<'a, P: Pipeline> KeyRuns<'a, P> {
     {
         const { check_elements::<RunOf<P>>() };
         let Chain { call, pipeline } = self.0;
-        let grid = Grid::new(call.thread, call.pass.look_back, call.scratch, call.shared);
-        let items = pipeline.map(|(key, value)| Pair(key, map(value)));
-        let sinks = (
-            |run, key| keys.set(run, key),
-            |run, _, total| totals.set(run, total),
-        );
-        call.finish(runs::reduce(
-            grid,
-            (items, call.pass.len),
-            is_same,
-            monoid,
-            sinks,
-        ));
+        if call.pass.step.phase == Phase::CARRY {
+            Carries::new(call.spare, call.pass.step.extent).add(
+                call.thread,
+                call.shared,
+                true,
+                monoid,
+                totals,
+            );
+        } else {
+            let grid = Grid::new(call.thread, call.pass.look_back, call.scratch, call.shared);
+            let items = (
+                pipeline.map(|(key, value)| (key, map(value))),
+                call.pass.len,
+            );
+            call.finish(runs::reduce(
+                (grid, call.spare),
+                items,
+                is_same,
+                monoid,
+                (keys, totals),
+            ));
+        }
         Outcome(None, PhantomData)
     }
 }
@@ -362,9 +382,21 @@ impl<'a, P: Pipeline> Groups<'a, P> {
         P: Yields<(u32, V)>,
     {
         let Chain { call, pipeline } = self.0;
-        let (thread, len, [keys, values]) = (call.thread, call.pass.len, call.pass.step.arrays);
+        let (thread, len, [keys, values, buckets]) =
+            (call.thread, call.pass.len, call.pass.step.arrays);
         let items = pipeline.map(|(key, value)| (key, map(value)));
-        let grid = || Grid::new(thread, call.pass.look_back, call.scratch, call.shared);
+        let (layout, buckets) = (
+            Layout::new(len, totals.len(), size_of::<A>()),
+            call.spare.skip(buckets).cast(),
+        );
+        let job = Job {
+            thread,
+            layout,
+            shared: call.shared,
+            buckets,
+            partial_totals: call.scratch.cast(),
+            totals,
+        };
         match call.pass.step.phase {
             Phase::CLEAR if thread.global_index() < totals.len() => {
                 totals.set(thread.global_index(), monoid.empty)
@@ -381,15 +413,15 @@ impl<'a, P: Pipeline> Groups<'a, P> {
                 );
                 call.map(columns.map(|(item, key, value)| (*key, *value) = item.unwrap_or(gap)));
             }
-            Phase::RUNS if const { matches!(size_of::<A>(), 4 | 8) } => {
-                groups::add_runs(
-                    grid(),
+            Phase::TILES => job.tabulate((items, len), false, monoid),
+            Phase::SORTED if const { matches!(size_of::<A>(), 4 | 8) } => {
+                job.tabulate(
                     (Zip((Read(call.spare(keys)), Read(call.spare(values)))), len),
+                    true,
                     monoid,
-                    totals,
                 );
             }
-            Phase::RUNS => {
+            Phase::SORTED => {
                 let (sorted, staged) = (
                     Zip((
                         Read(call.spare::<u32>(keys)),
@@ -397,27 +429,16 @@ impl<'a, P: Pipeline> Groups<'a, P> {
                     )),
                     call.spare::<A>(0),
                 );
-                groups::add_runs(
-                    grid(),
+                job.tabulate(
                     (
                         sorted.map(|(key, index)| (key, staged.get(index as usize))),
                         len,
                     ),
+                    true,
                     monoid,
-                    totals,
                 );
             }
-            phase => {
-                let layout = Layout::new(len, totals.len(), size_of::<A>());
-                let tables = Tables {
-                    thread,
-                    layout,
-                    shared: call.shared,
-                    partial_totals: call.scratch.cast(),
-                    totals,
-                };
-                tables.run(phase, (items, len), monoid);
-            }
+            phase => job.finish(phase == Phase::CARRY, monoid),
         }
         Outcome(None, PhantomData)
     }

@@ -49,6 +49,8 @@ pub struct Needs {
     pub shared_len: usize,
     /// The elements in a tile.
     pub tile_len: usize,
+    /// The elements in a segment of a short reduction.
+    pub(super) short_len: usize,
     /// The elements in a tile of a map, or of a phase that is one.
     pub(super) map_tile_len: usize,
     /// The bytes of the widest column's elements, or of the items that the algorithm moves.
@@ -70,6 +72,7 @@ impl Needs {
         min_blocks: 0,
         shared_len: 0,
         tile_len: 0,
+        short_len: 0,
         map_tile_len: 0,
         widest: 0,
         words: 0,
@@ -82,7 +85,7 @@ impl Needs {
 
     /// The plan of a reduction of `len` elements, and the `u64`s of its scratch.
     pub fn reduce_plan(self, len: usize) -> (reduce::Plan, usize) {
-        let plan = reduce::Plan::with_tiles(len, self.tile_len, self.widest);
+        let plan = reduce::Plan::with_tiles(len, (self.tile_len, self.short_len), self.widest);
         (plan, plan.scratch_for_words(self.words))
     }
 

@@ -164,7 +164,7 @@ impl<'a, P: Pipeline> Chain<'a, P> {
         P: Yields<(I, T)>,
     {
         let Self { call, pipeline } = self;
-        let [indices, values] = call.pass.step.arrays;
+        let [indices, values, _] = call.pass.step.arrays;
         let items = Optional(pipeline.map(|(index, value)| (index.index().min(GAP - 1), value)));
         let columns = Zip((
             items,

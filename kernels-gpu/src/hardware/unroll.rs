@@ -69,6 +69,12 @@ pub fn closure<R, F: FnMut(usize) -> R>(body: F) -> F {
     body
 }
 
+/// The same for a closure with any one argument.
+#[inline(always)]
+pub(crate) fn closure_of<A, F: FnMut(A)>(body: F) -> F {
+    body
+}
+
 /// Hides a comparison of constants from the lints.
 pub const fn is_below(index: usize, rounds: usize) -> bool {
     index < rounds

@@ -62,8 +62,20 @@ pub trait Source: Copy {
     /// The `len` places from `start` on.
     fn part(self, start: usize, len: usize) -> Self;
 
-    /// Reads a place.
-    fn take(self, index: usize) -> Self::Item;
+    /// The bits in a place.
+    fn read(self, index: usize) -> Self::Item;
+
+    /// The item that has those bits.
+    #[inline(always)]
+    fn decode(self, bits: Self::Item) -> Self::Item {
+        bits
+    }
+
+    /// The item in a place.
+    #[inline(always)]
+    fn take(self, index: usize) -> Self::Item {
+        self.decode(self.read(index))
+    }
 }
 
 impl<T: Pod, M: Readable> Source for View<'_, T, M> {
@@ -75,7 +87,7 @@ impl<T: Pod, M: Readable> Source for View<'_, T, M> {
     }
 
     #[inline(always)]
-    fn take(self, index: usize) -> T {
+    fn read(self, index: usize) -> T {
         self.get(index)
     }
 }
@@ -89,7 +101,12 @@ impl<A: Source, B: Source> Source for (A, B) {
     }
 
     #[inline(always)]
-    fn take(self, index: usize) -> Self::Item {
-        Pair(self.0.take(index), self.1.take(index))
+    fn read(self, index: usize) -> Self::Item {
+        Pair(self.0.read(index), self.1.read(index))
+    }
+
+    #[inline(always)]
+    fn decode(self, Pair(a, b): Self::Item) -> Self::Item {
+        Pair(self.0.decode(a), self.1.decode(b))
     }
 }

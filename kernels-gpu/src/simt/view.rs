@@ -135,6 +135,17 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
         }
     }
 
+    /// Reads element `index`, or the last one if that is past the end. In a loop this is cheaper than
+    /// the check of `get`.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn get_clamped(self, index: u32) -> T {
+        self.checked(0);
+        let address = self.offset(index.min((self.len - 1) as u32) as usize);
+        // SAFETY: the view is not empty, and the index is at most `len - 1`.
+        unsafe { self.core.load(M::SPACE, address) }
+    }
+
     /// Asks the L2 cache to fetch the line of element `index` in global memory, if there is one.
     #[inline(always)]
     pub(crate) fn prefetch(self, index: usize) {

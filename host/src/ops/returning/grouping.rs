@@ -80,10 +80,10 @@ impl Stream {
     }
 
     /// The key and the length of each run of equal `keys`.
-    pub fn run_lengths<'a, K: Number>(
+    pub fn run_lengths<'a, K: Number, L: Integer>(
         &self,
         keys: impl Into<Slice<'a, K>>,
-    ) -> Result<(Buffer<K>, Buffer<u64>)> {
+    ) -> Result<(Buffer<K>, Buffer<L>)> {
         let keys = keys.into();
         self.packed_pair(keys.len(), |a, b, count| {
             ops::run_lengths(self, keys, (a, b), count)
@@ -99,10 +99,10 @@ impl Stream {
     }
 
     /// The distinct `keys` in ascending order, and how often each occurs.
-    pub fn unique<'a, K: Number>(
+    pub fn unique<'a, K: Number, L: Integer>(
         &self,
         keys: impl Into<Slice<'a, K>>,
-    ) -> Result<(Buffer<K>, Buffer<u64>)> {
+    ) -> Result<(Buffer<K>, Buffer<L>)> {
         let keys = keys.into();
         self.packed_pair(keys.len(), |a, b, count| {
             ops::unique(self, keys, (a, b), count)

@@ -69,7 +69,7 @@ impl Cache {
     }
 
     /// Removes the entries that this build did not ask for, and errors that name no line, since
-    /// those may pass, as a lost connection does.
+    /// those may pass, as a lost connection or a mistake in a dependency does. The next build tries again.
     pub fn sweep(self) -> io::Result<()> {
         let may_pass = |entry: &Path| {
             fs::read_to_string(entry.join("error")).is_ok_and(|error| !error.contains(".rs:"))
@@ -81,6 +81,12 @@ impl Cache {
         entries
             .map(|entry| entry.path())
             .filter(|entry| !self.used.contains(entry) || may_pass(entry))
+            .inspect(|entry| {
+                // Cargo takes a missing file for an edited one.
+                if self.used.contains(entry) {
+                    watch(entry);
+                }
+            })
             .try_for_each(fs::remove_dir_all)
     }
 }

@@ -134,7 +134,8 @@ impl Pass<'_> {
                     || thread.sync_threads(),
                 );
                 thread.sync_threads();
-                tile.store(target, len);
+                tile.store(0..len, target);
+                thread.sync_threads();
             }
             number += blocks;
         }

@@ -10,7 +10,7 @@ use crate::collective::indices::{Indices, partition_point};
 use crate::collective::merge_path::{Tile, own_len, shared_len, tile_len};
 use crate::collective::order::{Ranked, Ranking};
 use crate::collective::step::{Phase, Step};
-use crate::hardware::Refusal;
+use crate::hardware::{Refusal, unroll::rolled};
 use crate::iter::{Sink, Source};
 use crate::sort::has_values;
 use crate::view::ReadOnlyMemory;
@@ -230,20 +230,22 @@ impl Job<'_> {
         } else {
             len
         };
-        let (data, spare) = (
-            data.window(start, len as usize),
-            spare.window(start, len as usize),
-        );
-        tile.each_place(
+        let ends = [0, in_place_from, in_place_to.max(in_place_from), len];
+        rolled(
+            3,
             #[inline(always)]
-            |_, place| {
-                if place < len {
-                    let target = if (in_place_from..in_place_to).contains(&place) {
-                        data
-                    } else {
-                        spare
-                    };
-                    target.put(place as usize, tile.get(place));
+            |piece| {
+                let places = match piece {
+                    0 => ends[0]..ends[1],
+                    1 => ends[1]..ends[2],
+                    _ => ends[2]..ends[3],
+                };
+                if !places.is_empty() {
+                    let target = if piece == 1 { data } else { spare };
+                    tile.store(
+                        places.clone(),
+                        target.window(start + places.start as usize, places.len()),
+                    );
                 }
             },
         );

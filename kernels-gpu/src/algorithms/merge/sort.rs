@@ -55,7 +55,7 @@ pub(crate) fn sort<T: Pod>(
     output: Out<T>,
     is_less: impl Fn(&T, &T) -> bool,
 ) {
-    let [from, to] = step.arrays.map(|at| {
+    let [from, to, _] = step.arrays.map(|at| {
         if at == Step::OUTPUT {
             output
         } else {
@@ -86,7 +86,7 @@ pub(crate) fn sort<T: Pod>(
     );
     tile.sort(len as u32, 0, |_| 0..len as u32);
     tile.store(
+        0..len.min(pieces.width) as u32,
         to.skip(thread.block_idx().x * pieces.width),
-        len.min(pieces.width) as u32,
     );
 }

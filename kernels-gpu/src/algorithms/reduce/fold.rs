@@ -49,9 +49,20 @@ impl<O: Order, R: Runs> RunLen for Tiling<O, R> {
 
 impl<O: Order, R: Runs> Tiling<O, R> {
     /// The runs that a thread has in flight.
-    const ROWS: usize = fitting_power(Self::LEN * R::WIDTHS.total, 128, PACKETS);
+    const ROWS: usize = fitting_power(
+        Self::LEN * R::WIDTHS.total,
+        if O::REORDERS { 16 * PACKETS } else { 128 },
+        PACKETS,
+    );
 
-    /// What a segment's length is a multiple of.
+    /// The length of a short input's segments.
+    pub const SHORT: usize = if O::REORDERS && Self::ROWS > 1 {
+        Self::UNIT / 2
+    } else {
+        Self::UNIT
+    };
+
+    /// What the length of any other segment is a multiple of.
     pub const UNIT: usize = BLOCK
         * Self::LEN
         * if O::REORDERS && Self::ROWS > 1 {
@@ -85,6 +96,17 @@ impl Order for Interleaved {
                 pipeline.visit_run::<Tiling<Self, RunOf<P>>>(tile, run, |_, item| in_tile = op(in_tile, item));
             });
             (total, done) = (op(total, in_tile), done + tile_len);
+        }
+        let has_half = Tiling::<Self, RunOf<P>>::ROWS == PACKETS && len - done == tile_len / 2;
+        if has_half && columns.has_runs::<Tiling<Self, RunOf<P>>>() {
+            let (tile, mut in_tile) = (columns.window(done, tile_len / 2), identity);
+            let mut runs = [RunOf::<P>::blank(); PACKETS / 2];
+            unroll!(row in 0..PACKETS / 2 => { runs[row] = tile.load::<Tiling<Self, RunOf<P>>>(rank + row * BLOCK) });
+            unroll!(row in 0..PACKETS / 2 => {
+                let run = (rank + row * BLOCK, runs[row]);
+                pipeline.visit_run::<Tiling<Self, RunOf<P>>>(tile, run, |_, item| in_tile = op(in_tile, item));
+            });
+            return op(total, in_tile);
         }
         while done < len {
             let mut in_tile = identity;
@@ -138,6 +160,8 @@ impl Order for Consecutive {
         while columns.has_runs::<Tiling<Self, RunOf<P>>>() && end - done >= tile_len {
             let tile = columns.window(done, tile_len);
             let runs = load::<Self, P>(tile, warp.lane(), WARP_SIZE);
+            // Otherwise ptxas moves each load down to its use, and they wait one after another.
+            warp.sync();
             unroll!(row in 0..Tiling::<Self, RunOf<P>>::ROWS => {
                 let (run, mut in_run) = ((warp.lane() + row * WARP_SIZE, runs[row]), identity);
                 pipeline.visit_run::<Tiling<Self, RunOf<P>>>(tile, run, |_, item| in_run = op(in_run, item));

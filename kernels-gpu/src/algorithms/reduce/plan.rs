@@ -3,7 +3,7 @@
 
 use super::{BLOCK, PACKETS};
 use crate::types::words::Words;
-use crate::{Packet, Pod, Shape, Zeroable};
+use crate::{Packet, Pod, Shape, WARP_SIZE, Zeroable};
 
 /// Segments get several tiles once there are enough to fill a large GPU…
 const MIN_SEGMENTS: usize = 512;
@@ -37,17 +37,22 @@ unsafe impl Pod for Plan {}
 impl Plan {
     /// The plan for `len` elements of `T`, or for `len` steps of an integral with `T = f64`.
     pub fn new<T: Pod>(len: usize) -> Self {
-        Self::with_tiles(len, BLOCK * PACKETS * Packet::<T>::LEN, size_of::<T>())
+        let tile = BLOCK * PACKETS * Packet::<T>::LEN;
+        Self::with_tiles(len, (tile, tile / 2), size_of::<T>())
     }
 
     /// The plan for `len` elements of so many `bytes`, in segments that are multiples of `tile`.
-    pub(crate) fn with_tiles(len: usize, tile: usize, bytes: usize) -> Self {
+    /// An input of a few tiles is done sooner in `short` ones, as long as one warp can fold their totals.
+    pub(crate) fn with_tiles(len: usize, (tile, short): (usize, usize), bytes: usize) -> Self {
         let worthwhile = (len / MIN_SEGMENTS).min(WORTHWHILE_BYTES / bytes.max(1));
         let wanted = len
             .div_ceil(SEGMENTS)
             .clamp(worthwhile, LONG_SEGMENT)
             .max(len.div_ceil(MAX_SEGMENTS));
-        let segment_len = wanted.max(1).next_multiple_of(tile);
+        let segment_len = match tile < len && len <= WARP_SIZE * short {
+            true => short,
+            false => wanted.max(1).next_multiple_of(tile),
+        };
         Self {
             len,
             segment_len,
@@ -100,5 +105,5 @@ pub fn depth<T: Pod>(len: usize) -> usize {
     } = Plan::new::<T>(len);
     let in_tile = Packet::<T>::LEN * PACKETS;
     let in_block = 5 + BLOCK / 32;
-    in_tile + segment_len / (BLOCK * in_tile) + in_block + segments.div_ceil(BLOCK) + in_block
+    in_tile + segment_len.div_ceil(BLOCK * in_tile) + in_block + segments.div_ceil(BLOCK) + in_block
 }

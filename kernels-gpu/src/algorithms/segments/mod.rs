@@ -2,24 +2,23 @@
 //!
 //! Blocks share out elements and not segments. `host::ops::segments` launches the kernels.
 
-mod columns;
+mod matrix;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 mod spans;
 pub(crate) mod tile;
 
-pub use columns::{COLUMN_BLOCK, OWN_COLUMNS, SLAB_ROWS, sum_slabs};
-pub use reduce::scratch_len;
+pub use matrix::{MATRIX_BLOCK, OWN_COLUMNS, PIECE_LEN, SLAB_ROWS, sum_pieces, sum_slabs};
 pub use spans::{Boundaries, Chunks, Listed, PLAN_BLOCK, Span, plan_spans, span_count};
 
 use crate::collective::indices::Indices;
 use crate::collective::operator::{Least, Operator, Sum};
-use crate::collective::{order::Ranking, step::Step};
+use crate::collective::order::Ranking;
 use crate::iter::{Pipeline, Read};
 use crate::lookback::Plan;
 use crate::scan::Mode;
 use crate::{In, Integer, Number, Out, Pod, Shared, Thread, kernel};
-use reduce::Job;
+use reduce::reduce;
 use tile::Tile;
 
 /// The threads in a block.
@@ -30,13 +29,13 @@ pub const fn tile_len<T: Pod>() -> usize {
     Tile::<T>::LEN
 }
 
-/// The blocks that should fit on a large multiprocessor.
+/// The blocks that should fit on a large multiprocessor, where they read no offsets.
 const fn resident<T>() -> usize {
     if size_of::<T>() == 4 { 6 } else { 4 }
 }
 
 /// Combines the elements between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = resident::<T>())]
+#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = if size_of::<T>() == 4 { 5 } else { 4 })]
 pub fn reduce_segments<T: Number, O: Operator>(
     thread: &Thread,
     input: In<T>,
@@ -44,7 +43,6 @@ pub fn reduce_segments<T: Number, O: Operator>(
     offsets: In<u32>,
     offset_bytes: usize,
     totals: Out<T>,
-    step: Step,
     spans: In<Span>,
     scratch: Out<u64>,
     #[shared(Tile::<T>::SHARED)] shared: Shared<u32>,
@@ -53,16 +51,18 @@ pub fn reduce_segments<T: Number, O: Operator>(
         offsets: Indices::new(offsets, offset_bytes),
         spans,
     };
-    Job::new(thread, (scratch, spans.len()), shared, totals).run(
-        step.phase,
+    reduce(
+        thread,
+        (scratch, shared),
         listed,
         Read(input),
+        totals,
         O::monoid(flip),
     );
 }
 
 /// Running sums between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = resident::<T>())]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = if size_of::<T>() == 4 { 5 } else { 4 })]
 pub fn scan_segments<T: Number>(
     thread: &Thread,
     input: In<T>,
@@ -89,54 +89,52 @@ pub fn scan_segments<T: Number>(
     );
 }
 
-/// Adds up each chunk of the step's extent.
+/// Adds up each chunk of `chunk_len` elements.
 #[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = resident::<T>())]
 pub fn sum_chunks<T: Number>(
     thread: &Thread,
     input: In<T>,
     totals: Out<T>,
-    step: Step,
+    chunk_len: usize,
     scratch: Out<u64>,
     #[shared(Tile::<T>::SHARED)] shared: Shared<u32>,
 ) {
-    let (chunks, spans) = (
-        Chunks {
-            chunk_len: step.extent,
-            len: input.len(),
-        },
-        span_count(input.len(), 0, Tile::<T>::LEN),
-    );
-    Job::new(thread, (scratch, spans), shared, totals).run(
-        step.phase,
+    let chunks = Chunks {
+        chunk_len,
+        len: input.len(),
+    };
+    reduce(
+        thread,
+        (scratch, shared),
         chunks,
         Read(input),
+        totals,
         Sum::monoid(0),
     );
 }
 
-/// Finds the lowest rank in each chunk of the step's extent.
+/// Finds the lowest rank in each chunk of `chunk_len` elements.
 #[kernel(K = [u32, u64], block = BLOCK, min_blocks = resident::<K>())]
 pub fn rank_chunks<K: Integer>(
     thread: &Thread,
     keys: In<K>,
     ranking: Ranking,
     ranks: Out<K>,
-    step: Step,
+    chunk_len: usize,
     scratch: Out<u64>,
     #[shared(Tile::<K>::SHARED)] shared: Shared<u32>,
 ) {
-    let (chunks, spans) = (
-        Chunks {
-            chunk_len: step.extent,
-            len: keys.len(),
-        },
-        span_count(keys.len(), 0, Tile::<K>::LEN),
-    );
+    let chunks = Chunks {
+        chunk_len,
+        len: keys.len(),
+    };
     let each = Read(keys).map(|key| ranking.rank(key));
-    Job::new(thread, (scratch, spans), shared, ranks).run(
-        step.phase,
+    reduce(
+        thread,
+        (scratch, shared),
         chunks,
         each,
+        ranks,
         Least::monoid(0),
     );
 }

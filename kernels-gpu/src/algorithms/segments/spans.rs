@@ -37,6 +37,11 @@ pub trait Boundaries: Copy {
     fn span(self, number: usize, tile_len: usize) -> Span;
     /// Where `segment` begins, which is where the one before it ends.
     fn offset(self, segment: usize) -> usize;
+    /// The `len` offsets from that of `first` on, by their number among those.
+    #[inline(always)]
+    fn offsets(self, first: usize, _len: u32) -> impl Fn(u32) -> usize {
+        move |number| self.offset(first + number as usize)
+    }
     /// The number of the span in which `segment` begins.
     fn first_span(self, segment: usize, tile_len: usize) -> usize;
     /// Asks the cache for thread `rank`'s share of the span's offsets.
@@ -59,6 +64,11 @@ impl<M: crate::view::Readable> Boundaries for Listed<'_, M> {
     #[inline(always)]
     fn offset(self, segment: usize) -> usize {
         self.offsets.get(segment)
+    }
+
+    #[inline(always)]
+    fn offsets(self, first: usize, len: u32) -> impl Fn(u32) -> usize {
+        self.offsets.window(first, len)
     }
 
     #[inline(always)]

@@ -28,19 +28,23 @@ pub fn each_segment(
     (boundaries, span): (impl Boundaries, Span),
     mut visit: impl FnMut(usize, usize, usize),
 ) {
-    let mut first = span.first + thread.thread_idx().x;
-    while first < span.next {
-        let mut ends = [(0, 0); AT_ONCE];
+    let (count, mut first) = (
+        (span.next - span.first) as u32,
+        thread.thread_idx().x as u32,
+    );
+    if first >= count {
+        return;
+    }
+    let offset = boundaries.offsets(span.first, count + 1);
+    while first < count {
+        let (mut ends, number) = ([(0, 0); AT_ONCE], |n: usize| first + (n * BLOCK) as u32);
+        unroll!(n in 0..AT_ONCE => { ends[n] = (offset(number(n)), offset(number(n) + 1)) });
         unroll!(n in 0..AT_ONCE => {
-            let segment = (first + n * BLOCK).min(span.next - 1);
-            ends[n] = (boundaries.offset(segment), boundaries.offset(segment + 1));
-        });
-        unroll!(n in 0..AT_ONCE => {
-            if first + n * BLOCK < span.next {
-                visit(first + n * BLOCK, ends[n].0, ends[n].1);
+            if number(n) < count {
+                visit(span.first + number(n) as usize, ends[n].0, ends[n].1);
             }
         });
-        first += AT_ONCE * BLOCK;
+        first = number(AT_ONCE);
     }
 }
 
@@ -82,18 +86,16 @@ impl<'a, T: Pod> Tile<'a, T> {
         heads.set(rank, u32::from(rank == 0 && span.start == 0));
         thread.sync_threads();
         boundaries.prefetch(span, rank);
+        let last_offset = boundaries.offset(span.next);
         let part = start + warp.index() * WARP_SIZE * Self::OWN_LEN;
         staged.load_within(pipeline, (part, span.start..span.end), identity, |_, _| ());
 
         let mark = |offset: usize| {
             if offset.wrapping_sub(start) < Self::LEN {
-                let (place, own_len) = ((offset - start) as u32, Self::OWN_LEN as u32);
+                let (place, own_len) = ((offset - start) as u16 as u32, Self::OWN_LEN as u32);
                 heads.atomic_or((place / own_len) as usize, 1 << (place % own_len), Relaxed);
             }
         };
-        if rank == BLOCK - 1 {
-            mark(boundaries.offset(span.next));
-        }
         each_segment(
             thread,
             (boundaries, span),
@@ -106,6 +108,9 @@ impl<'a, T: Pod> Tile<'a, T> {
                 }
             },
         );
+        if rank == 0 {
+            mark(last_offset);
+        }
         thread.sync_threads();
         Self {
             start,

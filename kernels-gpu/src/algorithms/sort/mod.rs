@@ -39,6 +39,9 @@ pub const fn has_values<V>() -> bool {
 /// The length of the `starts` that [`sort_count()`] fills. Tickets are counted in the last word.
 pub const STARTS: usize = passes::<u64>() * RADIX + 1;
 
+/// What each byte of the `chain` must be for a sort that begins with its second pass, in place of 0.
+pub const CHAIN_AFTER_FIRST_PASS: u8 = Chain::<u32, RADIX>::ODD as u8;
+
 /// The length of the `chain` of a pass over `tiles` tiles.
 pub const fn chain_len<S: Size>(tiles: usize) -> usize {
     Chain::<S::Index, RADIX>::words(tiles)

@@ -5,6 +5,7 @@
 
 use crate::collective::order::Ranking;
 use crate::collective::tile::Layout;
+use crate::hardware::unroll::rolled;
 use crate::reduce::BLOCK;
 use crate::{In, Integer, Number, Ordering::Relaxed, Out, Packet, Shared, Thread, kernel, unroll};
 use kernels_gpu_macros::Pod;
@@ -121,14 +122,26 @@ pub fn choose_digit<T: Number>(
         }
     };
     let sides = [so_far(0), so_far(1)];
-    unroll!(side in 0..2 => {
-        let [bits, place] = sides[side];
-        let own = counts.slice(if bits == sides[0][0] { first } else { DIGITS + first }, OWN);
+    rolled(2, |side| {
+        let [bits, place] = if side == 0 { sides[0] } else { sides[1] };
+        let own = counts.slice(
+            if bits == sides[0][0] {
+                first
+            } else {
+                DIGITS + first
+            },
+            OWN,
+        );
         let total = (0..OWN).map(|k| own.get(k)).sum();
-        let mut before = thread.block().exclusive_scan(total, 0, u64::wrapping_add, totals);
+        let mut before = thread
+            .block()
+            .exclusive_scan(total, 0, u64::wrapping_add, totals);
         for k in 0..OWN {
             if (before..before + own.get(k)).contains(&place) {
-                found.set(side, [bits | ((first + k) as u64) << digit.shift, place - before]);
+                found.set(
+                    side,
+                    [bits | ((first + k) as u64) << digit.shift, place - before],
+                );
             }
             before += own.get(k);
         }

@@ -23,7 +23,7 @@ pub(crate) struct Chain<'a, W, const COLUMNS: usize> {
 
 impl<W: Integer, const COLUMNS: usize> Chain<'_, W, COLUMNS> {
     const RUNNING: u64 = 1;
-    const ODD: u64 = 2;
+    pub const ODD: u64 = 2;
     /// The highest running total that fits a word.
     pub const MAX: u64 = u64::MAX >> (66 - 8 * size_of::<W>());
 

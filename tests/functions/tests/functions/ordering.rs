@@ -118,7 +118,7 @@ fn the_last_item_of_a_scatter_wins(stream: &Stream) -> Outcome {
     let mut places = stream.upload(&[7; 4])?;
     for (x, cause) in [
         ([2, 4], "an index is negative, or past the end"),
-        ([2, 1], "panicked"),
+        ([2, 1], "panic"),
     ] {
         let text =
             error_text(last_seen(stream, &x, &mut places).and_then(|()| stream.synchronize()));

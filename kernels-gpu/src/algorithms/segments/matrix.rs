@@ -1,11 +1,12 @@
-//! Sums down the columns of a matrix, a slab of rows at a time.
+//! Sums along the long rows of a matrix, and down its columns. Each leaves a smaller matrix to sum.
 
+use crate::collective::tile::Layout;
 use crate::simt::run::{Fixed, MAX_RUN};
 use crate::types::additive_identity;
-use crate::{In, Number, Out, Thread, kernel, unroll};
+use crate::{In, Number, Out, Packet, Thread, WARP_SIZE, kernel, unroll};
 
 /// The threads in a block.
-pub const COLUMN_BLOCK: usize = 128;
+pub const MATRIX_BLOCK: usize = 128;
 /// The rows in a slab.
 pub const SLAB_ROWS: usize = 64;
 /// The columns that a thread takes.
@@ -15,7 +16,7 @@ const AT_ONCE: usize = 8;
 
 /// Takes `input` as rows of `width`, of which the last may be short, and writes a row of sums for
 /// each slab of them.
-#[kernel(T = [f32, f64, u32, u64], block = COLUMN_BLOCK)]
+#[kernel(T = [f32, f64, u32, u64], block = MATRIX_BLOCK)]
 pub fn sum_slabs<T: Number>(thread: &Thread, input: In<T>, width: usize, sums: Out<T>) {
     type Own = Fixed<OWN_COLUMNS>;
     let across = width.div_ceil(OWN_COLUMNS).max(1);
@@ -56,4 +57,37 @@ pub fn sum_slabs<T: Number>(thread: &Thread, input: In<T>, width: usize, sums: O
             sums.set(slab * width + column + k, totals[k]);
         }
     });
+}
+
+/// The most elements of a row that a warp takes.
+pub const PIECE_LEN: usize = 4096;
+
+/// Writes the sum of each piece of each row of `cols` elements, with a warp to a piece.
+#[kernel(T = [f32, f64, u32, u64], block = MATRIX_BLOCK)]
+pub fn sum_pieces<T: Number>(thread: &Thread, input: In<T>, cols: usize, sums: Out<T>) {
+    let (warp, number, across) = (
+        thread.warp(),
+        thread.global_index() / WARP_SIZE,
+        cols.div_ceil(PIECE_LEN).max(1),
+    );
+    if number >= sums.len() {
+        return;
+    }
+    let (start, zero) = (number % across * PIECE_LEN, additive_identity::<T>());
+    let mut rest = input.slice(
+        number / across * cols + start,
+        (cols - start).min(PIECE_LEN),
+    );
+    let (layout, mut total) = (Layout::<4>::new(warp.lane(), WARP_SIZE, WARP_SIZE), zero);
+    while !rest.is_empty() {
+        let (packets, mut in_tile) = (layout.load(rest, zero), zero);
+        unroll!(p in 0..4 => {
+            unroll!(k in 0..Packet::<T>::LEN => { in_tile = in_tile.wrapping_add(packets[p].get(k)) });
+        });
+        (rest, total) = (rest.skip(layout.len::<T>()), total.wrapping_add(in_tile));
+    }
+    let total = warp.reduce(total, T::wrapping_add);
+    if warp.lane() == 0 {
+        sums.set(number, total);
+    }
 }
