@@ -49,13 +49,15 @@ impl<'a> Words<'a> {
     }
 }
 
+type OnDevice = fn(&Stream, [Slice<u32>; 2], SliceMut<u32>, usize) -> host::Result<()>;
+
 /// Each function gets the second of the peer's sizes as its last argument.
 pub struct Job<'a> {
     pub inputs: [Words<'a>; 2],
     pub output_len: usize,
     /// The peer's `JOB`, and its sizes, which must be within the inputs and the output.
     pub peer: (&'static str, [usize; 2]),
-    pub ours: fn(&Stream, [Slice<u32>; 2], SliceMut<u32>, usize) -> host::Result<()>,
+    pub ours: OnDevice,
     pub cpu: fn([&[u32]; 2], usize) -> Vec<u32>,
     /// Whether a runner's output agrees with the CPU's.
     pub agrees: fn(Runner, &[u32], &[u32], usize) -> bool,

@@ -102,11 +102,14 @@ pub(crate) fn check_count(groups: usize, len: usize) -> Result<()> {
     }
 }
 
+/// Queues one launch, with its scratch.
+type Launch<'a> = &'a mut dyn FnMut(Step, Shape, SliceMut<u64>) -> Result<()>;
+
 /// The launches that add up `len` items in so many `groups` of values of so many `bytes`.
 pub(crate) fn tabulate(
     stream: &Stream,
     (len, groups, bytes): (usize, usize, usize),
-    launch: &mut dyn FnMut(Step, Shape, SliceMut<u64>) -> Result<()>,
+    launch: Launch,
 ) -> Result<()> {
     if groups == 0 {
         return Ok(());

@@ -17,7 +17,7 @@ pub fn partition<'a, T: Number>(
     output: impl Into<SliceMut<'a, T>>,
     count: impl Into<SliceMut<'a, u64>>,
 ) -> Result<()> {
-    let input = input.into();
+    let (input, mut output, mut count) = (input.into(), output.into(), count.into());
     let mut flags = stream.device().alloc(input.len())?;
     stream.exclusively([input.region()], || {
         stream.launch(
@@ -25,7 +25,7 @@ pub fn partition<'a, T: Number>(
             map::shape::<T>(input.len()),
             (input, keep, &mut flags),
         )?;
-        partition_flagged(stream, input, &flags, &mut output.into(), &mut count.into())
+        partition_flagged(stream, input, &flags, &mut output, &mut count)
     })
 }
 

@@ -8,15 +8,24 @@ use crate::syntax::{code, is_name_part};
 /// Where an entry leaves the record's address for functions that were not inlined.
 pub const SLOT: &str = "kernels_gpu_fault_record";
 
+/// Declares the kind of fault, at the start of a function with redirected traps.
+pub const KIND: &str = ".reg .b32 %why;";
+
 /// `line` with a branch for each trap, if it has any. LLVM writes a panic as `trap; exit;`.
+///
+/// All branch to one label. With a label for each kind, ptxas leaves the lanes of a warp apart
+/// after any condition that has a check inside it.
 pub fn redirect(line: &str) -> Option<String> {
-    let label = match line.split_once("// refused ") {
-        Some((_, kind)) => format!("$refused{}", kind.trim()),
-        None if line.contains("// out of bounds") => "$out_of_bounds".into(),
-        None => "$panic".into(),
+    let kind = match line.split_once("// refused ") {
+        Some((_, kind)) => kind.trim(),
+        None if line.contains("// out of bounds") => "2",
+        None => "1",
     };
     let replace = |statement: &str| match statement.strip_suffix("trap;") {
-        Some(before) if !before.ends_with(is_name_part) => format!("{before}bra {label};"),
+        Some(before) if !before.ends_with(is_name_part) => {
+            let guard = before.rfind('@').map_or("", |at| &before[at..]);
+            format!("{before}mov.b32 %why,{kind};{guard}bra $fault;")
+        }
         _ => statement.to_owned(),
     };
     let code = code(line);
@@ -31,27 +40,15 @@ pub fn publish_record(entry: &str) -> String {
     )
 }
 
-/// The end of a function whose `lines` have traps. `load` and `source` fetch the record's address.
-pub fn handler(lines: &[&str], (load, source): (&str, &str), entry_id: u32) -> String {
-    let refusal =
-        |kind| format!("$refused{kind}:\nmov.b32 %fault0, 0x{kind}0000000;\nbra $fault;\n");
-    let is_used = |kind: &u32| {
-        lines
-            .iter()
-            .any(|line| line.contains(&format!("// refused {kind}")))
-    };
-    let refusals: String = (3..=5).filter(is_used).map(refusal).collect();
+/// The end of a function with redirected traps. `load` and `source` fetch the record's address.
+pub fn handler(load: &str, source: &str, entry_id: u32) -> String {
     format!(
         "exit;
 .reg .b32 %fault<5>;
 .reg .b64 %fault_record;
 .reg .pred %fault_test;
-{refusals}$panic:
-mov.b32 %fault0, 0x10000000;
-bra $fault;
-$out_of_bounds:
-mov.b32 %fault0, 0x20000000;
 $fault:
+shl.b32 %fault0, %why, 28;
 {load}.u64 %fault_record, [{source}];
 setp.eq.u64 %fault_test, %fault_record, 0;
 @%fault_test trap;
@@ -81,17 +78,17 @@ mod tests {
     #[test]
     fn a_trap_is_redirected_wherever_it_stands_in_its_line() {
         for (line, expected) in [
-            ("\ttrap;", Some("bra $panic;")),
-            ("\ttrap; exit;", Some("bra $panic; exit;")),
+            ("\ttrap;", Some("mov.b32 %why,1;bra $fault;")),
+            ("\ttrap; exit;", Some("mov.b32 %why,1;bra $fault; exit;")),
             (
                 "@%p1 trap; // out of bounds",
-                Some("@%p1 bra $out_of_bounds;"),
+                Some("@%p1 mov.b32 %why,2;@%p1 bra $fault;"),
             ),
             (
                 "{ mov.b32 %r1, 0; trap; }",
-                Some("{ mov.b32 %r1, 0; bra $panic; }"),
+                Some("{ mov.b32 %r1, 0; mov.b32 %why,1;bra $fault; }"),
             ),
-            ("trap; // refused 4", Some("bra $refused4;")),
+            ("trap; // refused 4", Some("mov.b32 %why,4;bra $fault;")),
             ("mov.u64 %rd1, bootstrap;", None),
             ("exit; // trap;", None),
         ] {

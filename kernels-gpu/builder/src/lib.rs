@@ -230,7 +230,9 @@ fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
         for warning in module.warnings {
             println!("cargo::warning={warning}");
         }
-        fs::write(directory.join(module.file_stem + ".ptx"), module.ptx)?;
+        // The spaces between operands are a twentieth of the text.
+        let compact = module.ptx.replace(", %", ",%").replace(", [", ",[");
+        fs::write(directory.join(module.file_stem + ".ptx"), compact)?;
     }
     Ok(())
 }

@@ -79,7 +79,7 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
         for helper in &helpers {
             body.extend(finish_function(
                 helper,
-                &fault::handler(&helper.lines, ("ld.shared", fault::SLOT), marker.id),
+                &fault::handler("ld.shared", fault::SLOT, marker.id),
             ));
         }
         body.extend(finish_entry(entry, &marker, helpers_trap));
@@ -177,16 +177,14 @@ fn finish_function(item: &Item, handler: &str) -> Vec<String> {
         .any(|line| fault::redirect(line).is_some())
     {
         lines.insert(lines.len() - 1, handler.to_owned());
+        let opening = lines.iter().position(|line| line == "{");
+        lines.insert(opening.unwrap_or_default() + 1, fault::KIND.to_owned());
     }
     lines
 }
 
 fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String> {
-    let handler = fault::handler(
-        &entry.lines,
-        ("ld.param", &format!("{}_param_0", entry.name)),
-        marker.id,
-    );
+    let handler = fault::handler("ld.param", &format!("{}_param_0", entry.name), marker.id);
     let mut lines = finish_function(entry, &handler);
     let opening = lines
         .iter()

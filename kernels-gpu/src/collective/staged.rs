@@ -134,6 +134,11 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
                     runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
                 }
             });
+        } else if start >= len {
+            rolled(G::ROWS, |row| {
+                self.column()
+                    .set_run::<G>(row * WARP_SIZE, &[fill; MAX_RUN])
+            });
         } else {
             let mut load_row = closure(
                 #[inline(always)]

@@ -21,8 +21,15 @@ pub fn for_driver(ptx: &str, driver: (u32, u32)) -> Cow<'_, str> {
     let mut module = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let replaced = part.split_once(END).and_then(|(ballots, rest)| {
-            let operand = |after: &str| ballots.split_once(after)?.1.split([',', ';']).next();
-            let (members, value) = (operand("mov.b32 peers, ")?, operand("and.b32 bit, ")?);
+            let operand = |after: &str| {
+                ballots
+                    .split_once(after)?
+                    .1
+                    .trim_start()
+                    .split([',', ';'])
+                    .next()
+            };
+            let (members, value) = (operand("mov.b32 peers,")?, operand("and.b32 bit,")?);
             let peers = ballots.rsplit(' ').next()?;
             Some(format!(
                 "{{ .reg .b32 byte; and.b32 byte, {value}, 255; \

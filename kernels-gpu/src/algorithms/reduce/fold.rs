@@ -49,11 +49,7 @@ impl<O: Order, R: Runs> RunLen for Tiling<O, R> {
 
 impl<O: Order, R: Runs> Tiling<O, R> {
     /// The runs that a thread has in flight.
-    const ROWS: usize = fitting_power(
-        Self::LEN * R::WIDTHS.total,
-        if O::REORDERS { 16 * PACKETS } else { 128 },
-        PACKETS,
-    );
+    const ROWS: usize = fitting_power(Self::LEN * R::WIDTHS.total, 16 * PACKETS, PACKETS);
 
     /// The length of a short input's segments.
     pub const SHORT: usize = if O::REORDERS && Self::ROWS > 1 {
@@ -160,6 +156,14 @@ impl Order for Consecutive {
         while columns.has_runs::<Tiling<Self, RunOf<P>>>() && end - done >= tile_len {
             let tile = columns.window(done, tile_len);
             let runs = load::<Self, P>(tile, warp.lane(), WARP_SIZE);
+            // The scan of a row takes so long that the next loads must be on their way.
+            columns.prefetch(
+                (
+                    done + 2 * tile_len,
+                    tile_len.min((end - done).saturating_sub(2 * tile_len)),
+                ),
+                (warp.lane(), WARP_SIZE),
+            );
             // Otherwise ptxas moves each load down to its use, and they wait one after another.
             warp.sync();
             unroll!(row in 0..Tiling::<Self, RunOf<P>>::ROWS => {

@@ -65,14 +65,11 @@ impl<'a> Grid<'a> {
     /// look until its segment is done, so this costs no wait.
     #[inline(always)]
     pub fn check_in(self) -> u32 {
-        let ticket = match self.thread.thread_idx().x == 0 && self.plan.segments > 1 {
+        match self.thread.thread_idx().x == 0 && self.plan.segments > 1 {
             true => take_ticket(self.scratch, self.plan.segments) as u32,
             // With a constant here, the compiler would look at the ticket at once.
             false => self.thread.block_idx().x as u32,
-        };
-        // Otherwise thread 0 may go through its segment apart from its warp.
-        self.thread.warp().sync();
-        ticket
+        }
     }
 
     /// The start and length of the block's segment in this launch.

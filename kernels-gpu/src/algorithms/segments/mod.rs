@@ -35,7 +35,7 @@ const fn resident<T>() -> usize {
 }
 
 /// Combines the elements between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = if size_of::<T>() == 4 { 5 } else { 4 })]
+#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
 pub fn reduce_segments<T: Number, O: Operator>(
     thread: &Thread,
     input: In<T>,
@@ -62,7 +62,7 @@ pub fn reduce_segments<T: Number, O: Operator>(
 }
 
 /// Running sums between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = if size_of::<T>() == 4 { 5 } else { 4 })]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 4)]
 pub fn scan_segments<T: Number>(
     thread: &Thread,
     input: In<T>,
