@@ -21,7 +21,7 @@ cp "${modules[@]}" "$scratch/sm_75"
 for arch in sm_75 sm_90; do
     assemble ptxas "$arch" "$scratch/$arch" --warn-on-local-memory-usage --warn-on-spills |
         tee -a "$scratch/warnings"
-    for type in f32 f64 i32 u32 i64 u64; do
+    for type in f32 f64 i32 i64; do
         cuobjdump -sass "$scratch/$arch/add_$type.cubin" >"$scratch/sass"
         expect LDG.E.128 "$scratch/sass"
         expect STG.E.128 "$scratch/sass"

@@ -231,7 +231,9 @@ fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
             println!("cargo::warning={warning}");
         }
         // The spaces between operands are a twentieth of the text.
-        let compact = module.ptx.replace(", %", ",%").replace(", [", ",[");
+        let compact = "%[-0123456789".chars().fold(module.ptx, |ptx, start| {
+            ptx.replace(&format!(", {start}"), &format!(",{start}"))
+        });
         fs::write(directory.join(module.file_stem + ".ptx"), compact)?;
     }
     Ok(())

@@ -270,13 +270,16 @@ $L__BB7_1:
         };
         assert!(first.starts_with("// compiler: rustc 1\n// entry: 11 77 5\n.version 7.0\n"));
         assert!(first.contains(".reqntid 256, 1, 1\n.minnctapersm 2\n{"));
-        assert!(first.contains(".extern .shared") && first.contains("$n0:\nbra $out_of_bounds;"));
+        assert!(
+            first.contains(".extern .shared") && first.contains("$n0:\nmov.b32 %why,2;bra $fault;")
+        );
         assert!(
             !first.contains("second") && !first.contains(".func") && !first.contains(fault::SLOT)
         );
         assert!(second.contains("$n0[2] = {1, 2};") && second.contains("call $n1, ();"));
         assert!(
-            second.contains("bra $panic;") && second.contains(&fault::publish_record("second"))
+            second.contains("%why,1;bra $fault;")
+                && second.contains(&fault::publish_record("second"))
         );
     }
 

@@ -9,7 +9,7 @@ const LIST: &str = "twins.txt";
 /// The module of the entry in the file `stem` that has this `header`, made from that of its twin.
 fn renamed((twin_stem, twin): (&str, &str), stem: &str, header: &str) -> Option<String> {
     let name = |stem: &str| stem.split('.').next().map(str::to_owned);
-    let id = |header: &str| header.split(' ').nth(2).map(|id| format!(" {id};"));
+    let id = |header: &str| header.split(' ').nth(2).map(|id| format!("{id};"));
     let twin_header = twin.lines().nth(1)?;
     let ptx = twin
         .replacen(twin_header, header, 1)

@@ -23,7 +23,7 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
         Needs {
             algorithm: Algorithm::Reduce,
             block: BLOCK,
-            min_blocks: if A::WORDS <= 4 && !O::REORDERS { 4 } else { 0 },
+            min_blocks: if A::WORDS <= 4 && !O::REORDERS { 3 } else { 0 },
             shared_len: Grid::shared_len::<A>(),
             tile_len: Tiling::<O, R>::UNIT,
             short_len: Tiling::<O, R>::SHORT,

@@ -5,7 +5,7 @@ use super::{BLOCK, Grid, PACKETS};
 use crate::hardware::unroll::rolled;
 use crate::iter::widths::{Widths, fitting_power};
 use crate::iter::{Columns, Pipeline, RunOf, Runs, Yields};
-use crate::simt::run::{MAX_RUN, RunLen};
+use crate::simt::run::{Fixed, MAX_RUN, RunLen};
 use crate::types::words::Words;
 use crate::{WARP_SIZE, unroll};
 use core::marker::PhantomData;
@@ -49,7 +49,11 @@ impl<O: Order, R: Runs> RunLen for Tiling<O, R> {
 
 impl<O: Order, R: Runs> Tiling<O, R> {
     /// The runs that a thread has in flight.
-    const ROWS: usize = fitting_power(Self::LEN * R::WIDTHS.total, 16 * PACKETS, PACKETS);
+    const ROWS: usize = fitting_power(
+        Self::LEN * R::WIDTHS.total,
+        if O::REORDERS { 16 * PACKETS } else { 128 },
+        PACKETS,
+    );
 
     /// The length of a short input's segments.
     pub const SHORT: usize = if O::REORDERS && Self::ROWS > 1 {
@@ -156,14 +160,6 @@ impl Order for Consecutive {
         while columns.has_runs::<Tiling<Self, RunOf<P>>>() && end - done >= tile_len {
             let tile = columns.window(done, tile_len);
             let runs = load::<Self, P>(tile, warp.lane(), WARP_SIZE);
-            // The scan of a row takes so long that the next loads must be on their way.
-            columns.prefetch(
-                (
-                    done + 2 * tile_len,
-                    tile_len.min((end - done).saturating_sub(2 * tile_len)),
-                ),
-                (warp.lane(), WARP_SIZE),
-            );
             // Otherwise ptxas moves each load down to its use, and they wait one after another.
             warp.sync();
             unroll!(row in 0..Tiling::<Self, RunOf<P>>::ROWS => {
@@ -174,10 +170,18 @@ impl Order for Consecutive {
             done += tile_len;
         }
         while done < end {
-            let (elements, mut in_run) = ((done + warp.lane() * run_len, 1, len), identity);
-            pipeline.visit_elements::<Tiling<Self, RunOf<P>>>(columns, elements, |_, item| {
-                in_run = op(in_run, item)
-            });
+            // A few elements at a time, since a whole run of them would set the kernel's registers.
+            let (first, mut in_run) = (done + warp.lane() * run_len, identity);
+            rolled(
+                run_len.div_ceil(4),
+                #[inline(always)]
+                |part| {
+                    let elements = (first + 4 * part, 1, len.min(first + run_len));
+                    pipeline.visit_elements::<Fixed<4>>(columns, elements, |_, item| {
+                        in_run = op(in_run, item)
+                    });
+                },
+            );
             add_row(in_run);
             done += WARP_SIZE * run_len;
         }

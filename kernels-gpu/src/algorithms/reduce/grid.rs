@@ -117,16 +117,36 @@ impl<'a> Grid<'a> {
             }
             // No lane starts to wait before the first has posted this block's own total.
             thread.warp().sync();
-            let share = O::share(block.rank(), plan.segments);
-            let own = self.collect(totals, share, identity, &op);
             if plan.segments <= WARP_SIZE {
-                // The other warps have only the identity to add, so no barrier is needed.
-                let is_last_lane = block.rank() == WARP_SIZE - 1;
-                return is_last_lane.then_some(thread.warp().scan_words(own, &op));
+                return self.collect_few(totals, identity, op);
             }
-            total = block.reduce_in(own, &op, warp_totals);
+            let share = O::share(block.rank(), plan.segments);
+            total = block.reduce_in(self.collect(totals, share, identity, &op), &op, warp_totals);
         }
         is_first_thread.then_some(total)
+    }
+
+    /// Folds up to a warp of totals, with no barrier, and empties their mailboxes. One thread gets the result.
+    #[inline(always)]
+    fn collect_few<A: Words>(
+        self,
+        totals: Mailboxes<A>,
+        identity: A,
+        op: impl Fn(A, A) -> A,
+    ) -> Option<A> {
+        let (rank, mut own) = (self.thread.thread_idx().x, identity);
+        if rank < self.plan.segments {
+            own = self.thread.wait_for(
+                #[inline(always)]
+                || {
+                    let (total, arrived) = totals.peek(rank);
+                    arrived.then_some(total)
+                },
+            );
+            totals.empty(rank);
+        }
+        let through = self.thread.warp().scan_words(own, op);
+        (rank == WARP_SIZE - 1).then_some(through)
     }
 
     /// Folds the totals from `first` to `end`, `step` apart, and empties their mailboxes.
