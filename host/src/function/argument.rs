@@ -5,12 +5,14 @@ use crate::slices::job::Column;
 use crate::{Buffer, DeviceValue, Pinned, Pod, Result, Slice, SliceMut};
 use bytemuck::{cast_slice, cast_slice_mut};
 use kernels_gpu::__function::flat_words;
+use std::any::TypeId;
 
 /// An argument with its type erased.
 pub struct Argument<'a> {
     pub(super) place: Result<Place<'a>>,
     pub(super) len: usize,
     pub(super) element_bytes: usize,
+    pub(super) element_type: TypeId,
     /// Whether a launch needs only its own part of the elements.
     pub(super) is_streamed: bool,
 }
@@ -147,6 +149,7 @@ impl<'a> Argument<'a> {
             place,
             len,
             element_bytes,
+            element_type: TypeId::of::<T>(),
             is_streamed,
         }
     }
@@ -158,6 +161,7 @@ impl<'a> Argument<'a> {
             place,
             len,
             element_bytes,
+            element_type: TypeId::of::<T>(),
             is_streamed,
         }
     }
@@ -174,6 +178,7 @@ impl<'a> Argument<'a> {
             place,
             len: 1,
             element_bytes: 4,
+            element_type: TypeId::of::<u32>(),
             is_streamed: false,
         }
     }

@@ -46,7 +46,12 @@ impl Operator for Least {
         Monoid {
             identity,
             empty: identity,
-            op: move |a, b| flipped(flipped(a).lesser(flipped(b))),
+            op: move |a: T, b: T| match T::TYPE.is_float() && flip != 0 {
+                // Flipping would give a NaN a sign.
+                true => a.greater(b),
+                false if T::TYPE.is_float() => a.lesser(b),
+                false => flipped(flipped(a).lesser(flipped(b))),
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::collective::indices::Indices;
 use crate::collective::operator::Monoid;
 use crate::collective::step::Phase;
 use crate::groups::{Job, Layout, tables};
-use crate::iter::{Indexed, Optional, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
+use crate::iter::{Density, Indexed, Optional, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
 use crate::lookback::Grid;
 use crate::runs::{self, Rows};
 use crate::scan::Mode;
@@ -180,7 +180,9 @@ macro_rules! terminals {
         where
             P: Yields<$item>,
         {
-            self.fold($($output,)* A::of, Monoid { identity: A::identity(false), empty: A::identity(true), op: A::plus })
+            // A filter can empty any group, whose sum must not be -0.
+            let identity = A::identity(!<P::Density as Density>::IS_DENSE);
+            self.fold($($output,)* A::of, Monoid { identity, empty: A::identity(true), op: A::plus })
         }
 
         #[inline(always)]

@@ -164,8 +164,10 @@ fn every_type_has_its_segments(stream: &Stream) -> Outcome {
             .device()
             .segmented_reduce(reduction, &[1.0, f32::NAN, 0.0, -0.0], &[0, 2, 4])
     });
+    let extremes = extremes.map(Result::unwrap).concat();
+    assert!(extremes[0].is_sign_positive() && extremes[2].is_sign_positive());
     assert_same(
-        &extremes.map(Result::unwrap).concat(),
+        &extremes,
         &[f32::NAN, -0.0, f32::NAN, 0.0],
         "as min and max",
     );

@@ -1,6 +1,6 @@
 //! Overlaps a launch with the end of the kernel before it, on compute capability 9.0 and later.
 //!
-//! The GPU may place a kernel's blocks early, and their first instruction waits until the earlier
+//! The GPU may place a kernel's blocks early, and they wait at their very start until the earlier
 //! kernel is done and its writes are visible. So streams keep their order, and only the gap
 //! between two kernels goes. cust has no call for this.
 

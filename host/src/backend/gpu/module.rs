@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::failure::{Explain, last_failure};
-use super::hopper;
+use super::{hopper, rewrite};
 use crate::backend::{DeviceInfo, Launch};
 use crate::{Error, Result};
 use cust::function::{Function, FunctionAttribute};
@@ -104,7 +104,10 @@ impl Modules {
         })?;
         let (ptx, starts_early) = hopper::adapt(ptx, &self.info);
         let ptx = &*ptx;
-        let module = Module::from_ptx(ptx, &[]).map_err(|_| self.explain_refusal(ptx))?;
+        // New drivers too run out of predicates for the ballots, in some users' functions.
+        let module = Module::from_ptx(ptx, &[])
+            .or_else(|_| Module::from_ptx(rewrite::without_ballots(ptx), &[]))
+            .map_err(|_| self.explain_refusal(ptx))?;
         let function = module.get_function(entry.name()).or_explain(ACTION)?;
         // SAFETY: a function is a handle that holds while its module is loaded, and `Loaded` keeps both.
         let function = unsafe { mem::transmute::<Function<'_>, Function<'static>>(function) };

@@ -12,11 +12,16 @@ const TAKES_BALLOTS: (u32, u32) = (12, 5);
 
 /// The module, without what a `driver` of this CUDA version cannot assemble.
 pub fn for_driver(ptx: &str, driver: (u32, u32)) -> Cow<'_, str> {
+    match driver >= TAKES_BALLOTS {
+        true => ptx.into(),
+        false => without_ballots(ptx).into(),
+    }
+}
+
+/// The module with the slower `match.any.sync` in place of `match_byte`'s ballots.
+pub fn without_ballots(ptx: &str) -> String {
     const START: &str = "{ .reg .b32 bit, low, high, ones, peers;";
     const END: &str = ", peers; }";
-    if driver >= TAKES_BALLOTS {
-        return ptx.into();
-    }
     let mut parts = ptx.split(START);
     let mut module = parts.next().unwrap_or_default().to_owned();
     for part in parts {
@@ -38,10 +43,10 @@ pub fn for_driver(ptx: &str, driver: (u32, u32)) -> Cow<'_, str> {
         });
         module += &replaced.unwrap_or_else(|| [START, part].concat());
     }
-    module.into()
+    module
 }
 
-/// The module that waits for the kernel before it with its first instruction, if its form is known.
+/// The module that waits for the kernel before it at its very start, if its form is known.
 pub fn for_early_start(ptx: &str) -> Option<String> {
     let (_, rest) = ptx.split_once(".version ")?;
     let (version, rest) = rest.split_once("\n.target sm_75\n")?;

@@ -45,7 +45,14 @@ fn composed_so_far(x: &[u32], offsets: &[usize]) -> Buffer<Line> {
         .exclusive_scan([1, 0], then)
 }
 
+#[gpu]
+fn gains(x: &[f32], offsets: &[u32]) -> Buffer<f32> {
+    x.gpu_iter().filter(|&x| x > 0.0).segments(offsets).sum()
+}
+
 fn segments_agree_with_loops(stream: &Stream) -> Outcome {
+    let emptied = stream.download(&gains(stream, &[-1.0], &[0, 1, 1])?)?;
+    assert_eq!(Vec::from_iter(emptied.iter().map(|x| x.to_bits())), [0, 0]);
     let y = sparse_product(
         stream,
         &vec![0, 2, 2, 3],
