@@ -57,7 +57,7 @@ impl Kind {
     }
 }
 
-/// The launch shape for `len` elements that go from `A` to `B`. For [`iota`], both are its type.
+/// The launch shape for `len` elements that go from `A` to `B`. For `iota`, both are its type.
 pub fn shape<A: Pod, B: Pod>(len: usize) -> Shape {
     Shape::covering(len.div_ceil(MapRun::<(Run<A>, Run<B>)>::LEN), BLOCK)
 }

@@ -1,6 +1,6 @@
 //! A total for each key below a given number, in an order that the keys alone decide.
 //!
-//! A block adds up a stretch of the items in [tables], and a second launch folds the blocks' totals.
+//! A block adds up a stretch of the items in tables, and a second launch folds the blocks' totals.
 //! For many groups, `host::ops::groups` first sorts the items into buckets of 256 neighbouring keys, and
 //! a block takes what one bucket has in one stretch.
 

@@ -1,7 +1,7 @@
 //! Reductions over runs of equal keys. `host::ops::keys` launches the kernels.
 //!
 //! A warp packs the first key of each run and the total before it, and the look-back tells it how many
-//! runs began earlier. Each warp leaves a [carry](Carries) for the run that goes on. The look-back's plan
+//! runs began earlier. Each warp leaves a carry for the run that goes on. The look-back's plan
 //! is for one element more than there are.
 
 mod part;

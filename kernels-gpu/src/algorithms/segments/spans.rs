@@ -11,7 +11,7 @@ use kernels_gpu_macros::Pod;
 
 /// The most segments that end in a span.
 const SEGMENTS: usize = 1 << 15;
-/// The threads in a block of [`plan_spans`].
+/// The threads in a block of `plan_spans`.
 pub const PLAN_BLOCK: usize = 64;
 
 /// One block's work.
@@ -48,7 +48,7 @@ pub trait Boundaries: Copy {
     fn prefetch(self, _span: Span, _rank: usize) {}
 }
 
-/// Segments between offsets, and the spans that [`plan_spans`] has made of them.
+/// Segments between offsets, and the spans that `plan_spans` has made of them.
 #[derive(Clone, Copy)]
 pub struct Listed<'a, M> {
     pub(crate) offsets: Indices<'a, ReadOnlyMemory>,
