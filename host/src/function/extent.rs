@@ -56,11 +56,11 @@ mod tests {
     fn signed_offsets_must_hold_the_length() {
         let count =
             |offsets, len| Extent::Offsets(0).output_len(Algorithm::Reduce, len, &[offsets]);
-        let (signed, unsigned) = ([0, i32::MIN], [0, 1u32 << 31]);
-        let error = count(Argument::slice(&&signed, false), 1 << 31).unwrap_err();
+        let (signed, unsigned) = (&[0, i32::MIN], &[0, 1u32 << 31]);
+        let error = count(Argument::slice(&signed, false), 1 << 31).unwrap_err();
         assert!(error.to_string().contains("i32 cannot reach"), "{error}");
         assert_eq!(
-            count(Argument::slice(&&unsigned, false), 1 << 31).unwrap(),
+            count(Argument::slice(&unsigned, false), 1 << 31).unwrap(),
             1
         );
     }

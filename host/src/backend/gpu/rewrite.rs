@@ -6,7 +6,15 @@ use std::borrow::Cow;
 
 /// The first PTX version with `sm_90`.
 const PTX_VERSION: (u32, u32) = (7, 8);
-const PROLOGUE: &str = "griddepcontrol.launch_dependents;\ngriddepcontrol.wait;\n";
+/// A grid of up to 32 blocks lets the next kernel in before its own wait, so that several can queue
+/// up on the GPU. Larger grids would crowd each other, and then have their blocks placed unevenly.
+const PROLOGUE: &str = "{ .reg .b32 blocks, side; .reg .pred few;
+mov.u32 blocks, %nctaid.x; mov.u32 side, %nctaid.y; mul.lo.u32 blocks, blocks, side;
+mov.u32 side, %nctaid.z; mul.lo.u32 blocks, blocks, side;
+setp.le.u32 few, blocks, 32; @few griddepcontrol.launch_dependents; }
+griddepcontrol.wait;
+griddepcontrol.launch_dependents;
+";
 /// The first driver that can allocate registers for `match_byte`'s ballots on these GPUs.
 const TAKES_BALLOTS: (u32, u32) = (12, 5);
 
