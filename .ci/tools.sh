@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the steps share. A tool is taken from its variable (PTXAS, CUOBJDUMP, SHELLCHECK,
-# CLANG_FORMAT, JQ, KERNELS_GPU_TOOLCHAIN), else from the PATH, else from conda-forge, which
-# micromamba installs into KERNELS_GPU_CI_CACHE.
+# CLANG_FORMAT, RUFF, MYPY, JQ, KERNELS_GPU_TOOLCHAIN), else from the PATH, else from conda-forge,
+# which micromamba installs into KERNELS_GPU_CI_CACHE.
 set -euo pipefail
 
 root=$PWD

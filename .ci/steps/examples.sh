@@ -21,6 +21,21 @@ for name in cust cudarc borrowed; do
     "$programs/example-$name" >"$scratch/said" 2>&1 || expect "needs an NVIDIA driver" "$scratch/said"
 done
 
+# Each whole program checks its own answer, and has PTX.
+for pair in tpch:q1 kmeans:assign conjugate-gradient:multiply; do
+    "$programs/${pair%:*}" >"$scratch/said"
+    expect verified "$scratch/said"
+    grep -qa "\.entry .*${pair#*:}" "$programs/${pair%:*}" || fail "$pair has no PTX"
+done
+
+# The crate that times them includes their source.
+(
+    cd benches/programs
+    [[ Cargo.lock -nt $root/Cargo.lock ]] || cp "$root/Cargo.lock" .
+    cargo fmt --check
+    cargo clippy -- -D warnings
+)
+
 # The tutorial's text holds each of its files whole.
 text=$(<docs/writing-kernels.md)
 for file in examples/tutorial/{Cargo.toml,build.rs,src/*.rs,tests/*.rs}; do

@@ -71,10 +71,13 @@ fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<
             if !lab.runs(row, runner, size) || (on_cpu && size.steps() > MAX_CPU_STEPS) {
                 continue;
             }
-            if runner == Runner::Peer && case.as_ref().is_some_and(|case| !case.has_peer()) {
-                continue;
-            }
             let mut valid = on_cpu;
+            if let (Runner::Peer, Some(case)) = (runner, &mut case) {
+                valid = case.validate_peer()?;
+                if !valid {
+                    continue;
+                }
+            }
             group.bench_function(BenchmarkId::new(name, size), |bencher| {
                 let case = case.get_or_insert_with(|| row.prepare(lab, size).expect("set-up"));
                 if !std::mem::replace(&mut valid, true) {

@@ -6,16 +6,19 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
-#include <cub/device/device_transform.cuh>
 #include <cuda/std/functional>
 #include <cuda/std/tuple>
 #include <thrust/iterator/counting_iterator.h>
 #include <utility>
 
+#if HAS_TRANSFORM
+#include <cub/device/device_transform.cuh>
+
 EXPORT peer_add_f32(Peer *peer, const float *a, const float *b, float *c, int count) {
     return explain(cub::DeviceTransform::Transform(cuda::std::make_tuple(a, b), c, count,
                                                    cuda::std::plus<float>{}, peer->stream));
 }
+#endif
 
 EXPORT peer_sum_f32(Peer *peer, const float *in, float *total, int count) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {
@@ -63,13 +66,15 @@ EXPORT peer_max_f32(Peer *peer, const float *in, float *total, int count) {
     });
 }
 
+#if HAS_TRANSFORM_REDUCE
 // The area of one strip under 4 / (1 + x^2), by its midpoint.
 struct Strip {
     double width;
 
     __host__ __device__ double operator()(int index) const {
         const double x = (index + 0.5) * width;
-        return 4.0 * width / (1.0 + x * x);
+        // A reciprocal, as in ours, which is quicker than a quotient.
+        return 4.0 * width * (1.0 / fma(x, x, 1.0));
     }
 };
 
@@ -80,6 +85,7 @@ EXPORT peer_pi_f64(Peer *peer, double *total, int steps) {
                                                   Strip{1.0 / steps}, 0.0, peer->stream);
     });
 }
+#endif
 
 template <typename T> static const char *scan(Peer *peer, const T *in, T *out, int count) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {

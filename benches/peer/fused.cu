@@ -10,6 +10,7 @@
 #include <thrust/iterator/transform_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
 
+#if HAS_TRANSFORM_REDUCE
 struct Revenue {
     uint32_t from, to;
 
@@ -32,19 +33,23 @@ EXPORT peer_q6(Peer *peer, const uint32_t *day, const float *discount, const uin
             cuda::std::plus<>{}, Revenue{from, to}, 0.0, peer->stream);
     });
 }
+#endif
 
 struct Extremes {
     float least, greatest;
     int index;
 };
 
+#if HAS_INDEX_OUTPUT
 EXPORT peer_argmin(Peer *peer, const float *in, Extremes *found, int count) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::ArgMin(scratch, bytes, in, &found->least, &found->index, count,
                                          peer->stream);
     });
 }
+#endif
 
+#if HAS_TRANSFORM_REDUCE
 struct ToExtremes {
     template <typename Row> __device__ Extremes operator()(const Row &row) const {
         const float value = cuda::std::get<1>(row);
@@ -68,6 +73,7 @@ EXPORT peer_extremes(Peer *peer, const float *in, Extremes *found, int count) {
             count, Wider{}, ToExtremes{}, Extremes{INFINITY, -INFINITY, count}, peer->stream);
     });
 }
+#endif
 
 struct IsBelow {
     float bound;

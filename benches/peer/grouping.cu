@@ -42,7 +42,9 @@ JOB(segmented_scan, float, int, float) {
         },
         other);
 }
+#endif
 
+#if HAS_FIXED_SEGMENTS
 // Rows of `other` elements.
 JOB(row_sums, float, void, float) {
     return with_scratch(

@@ -1,17 +1,14 @@
 // CUB on orders and statistics. A job that an older CUB lacks is left out, and has no peer.
 #include "peer.h"
 
-#include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_partition.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
-#include <cub/device/device_transform.cuh>
 #include <cuda/std/functional>
 #include <thrust/iterator/counting_iterator.h>
 
 #if __has_include(<cub/device/device_topk.cuh>)
-#include <cub/device/device_find.cuh>
 #include <cub/device/device_topk.cuh>
 
 // The `other` greatest values in any order, and then their indices.
@@ -29,6 +26,10 @@ JOB(top, float, void, float) {
         },
         other);
 }
+#endif
+
+#if __has_include(<cub/device/device_find.cuh>)
+#include <cub/device/device_find.cuh>
 
 // `count` queries among `other` keys.
 JOB(search, float, float, uint32_t) {
@@ -77,6 +78,9 @@ JOB(partition, float, void, float) {
         other);
 }
 
+#if __has_include(<cub/device/device_merge.cuh>)
+#include <cub/device/device_merge.cuh>
+
 JOB(merge, float, float, float) {
     return with_scratch(
         peer, count,
@@ -86,6 +90,7 @@ JOB(merge, float, float, float) {
         },
         other);
 }
+#endif
 
 JOB(sort_by, uint32_t, void, uint32_t) {
     return with_scratch(
@@ -97,6 +102,9 @@ JOB(sort_by, uint32_t, void, uint32_t) {
         other);
 }
 
+#if HAS_TRANSFORM
+#include <cub/device/device_transform.cuh>
+
 struct ElementOf {
     const float *values;
     __device__ float operator()(uint32_t index) const {
@@ -107,7 +115,9 @@ struct ElementOf {
 JOB(gather, float, uint32_t, float) {
     return explain(cub::DeviceTransform::Transform(b, out, count, ElementOf{a}, peer->stream));
 }
+#endif
 
+#if HAS_INDEX_OUTPUT
 // The index, and then the value.
 JOB(argmax, float, void, int64_t) {
     return with_scratch(
@@ -118,7 +128,9 @@ JOB(argmax, float, void, int64_t) {
         },
         other);
 }
+#endif
 
+#if HAS_TRANSFORM_REDUCE
 // A sum that keeps its rounding errors, and Chan's merging of moments, as ours are.
 struct Compensated {
     double sum, error;
@@ -164,3 +176,4 @@ JOB(variance, float, void, Moments) {
         },
         other);
 }
+#endif

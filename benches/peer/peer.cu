@@ -7,6 +7,13 @@ EXPORT peer_create(cudaStream_t stream, Peer **peer) {
     return nullptr;
 }
 
+EXPORT peer_cccl_version(Peer *, int parts[3]) {
+    parts[0] = CUB_MAJOR_VERSION;
+    parts[1] = CUB_MINOR_VERSION;
+    parts[2] = CUB_SUBMINOR_VERSION;
+    return nullptr;
+}
+
 EXPORT peer_destroy(Peer *peer) {
     const cudaError_t finished = cudaStreamSynchronize(peer->stream);
     if (peer->blas != nullptr) {

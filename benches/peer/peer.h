@@ -6,11 +6,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cub/version.cuh>
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <tuple>
 
 #define EXPORT extern "C" __attribute__((visibility("default"))) const char *
+
+// A function that an older CUB cannot compile is left out, and its rows have no peer.
+#define HAS_TRANSFORM_REDUCE (CUB_VERSION >= 200400)
+#define HAS_TRANSFORM (CUB_VERSION >= 200800)
+#define HAS_INDEX_OUTPUT (CUB_VERSION >= 200800)
+#define HAS_FIXED_SEGMENTS (CUB_VERSION >= 300100)
 
 // The alpha and beta of a cuBLAS call.
 template <typename T> struct Factors {

@@ -1,6 +1,7 @@
 //! One operation at one size, ready to be checked and timed.
 
 use crate::Clock;
+use crate::peer::Lacking;
 use anyhow::{Result, ensure};
 use host::Stream;
 use host::reference::{Cores, Verdict};
@@ -41,11 +42,6 @@ pub trait Case {
     /// Spoils the outputs, runs [`Runner::Ours`] or [`Runner::Peer`], and checks the result.
     fn validate(&mut self, runner: Runner) -> Result<()>;
 
-    /// Whether the peer, if there is one, can do this work.
-    fn has_peer(&self) -> bool {
-        true
-    }
-
     /// Whether [`Self::reset`] must come before every call.
     fn needs_reset(&self) -> bool {
         false
@@ -63,6 +59,14 @@ pub trait Case {
 }
 
 impl dyn Case + '_ {
+    /// Validates the peer. Returns false if its CCCL is too old for this work.
+    pub fn validate_peer(&mut self) -> Result<bool> {
+        match self.validate(Runner::Peer) {
+            Err(error) if error.is::<Lacking>() => Ok(false),
+            checked => checked.map(|()| true),
+        }
+    }
+
     /// The time of `calls` calls back to back.
     pub fn time(&mut self, stream: &Stream, runner: Runner, calls: usize) -> Result<Duration> {
         let clock = match runner {

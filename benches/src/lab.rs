@@ -59,6 +59,11 @@ impl<'s> Lab<'s> {
         }
     }
 
+    /// The version of the peer's CCCL, if there is a peer.
+    pub fn cccl_version(&self) -> Option<String> {
+        self.peer.as_ref()?.cccl_version().ok()
+    }
+
     /// `len` random elements.
     pub fn input<T: Random>(&self, seed: u64, len: usize) -> Result<Input<'_, T>> {
         let serves = |source: &&Source<T>| source.seed == seed && source.host.len() >= len;

@@ -1,9 +1,10 @@
 //! The rows, the scoreboard's arithmetic and the two programs, with no GPU.
 
 use anyhow::Result;
-use benches::board::{Board, Ceilings, ClockCheck, Score, Timed};
+use benches::board::{Board, Ceilings, ClockCheck, Scale, Score, Timed};
+use benches::peer::Lacking;
 use benches::rows::{self, Kind, ROWS};
-use benches::{Lab, PeerTime, Size};
+use benches::{Case, Lab, PeerTime, Runner, Size};
 use host::Device;
 use std::process::Command;
 
@@ -40,14 +41,17 @@ fn every_operation_of_the_command_line_has_a_row() {
 }
 
 /// Ours takes a millisecond.
-fn score(name: &str, size: Size, ratio: f64, spread: f64) -> Score {
+fn score(name: &str, size: Size, ratio: f64) -> Score {
     let row = rows::find(name).next().unwrap();
     let seconds = ratio * 1e-3;
     let timed = Ok(Timed {
         work: row.work(size),
         fits_l2: Some(false),
         ours: 1e-3,
-        peer: Some(PeerTime { seconds, spread }),
+        peer: Some(PeerTime {
+            seconds,
+            spread: 0.0,
+        }),
         cpu: None,
         cpu_parallel: None,
     });
@@ -58,6 +62,7 @@ fn board(scores: Vec<Score>) -> Board {
     Board {
         device: Device::emulator().info().clone(),
         compiler: "rustc",
+        cccl: Some("3.0.1".into()),
         cpu_threads: 1,
         ceilings: Ceilings {
             copy: 4e12,
@@ -69,45 +74,87 @@ fn board(scores: Vec<Score>) -> Board {
 }
 
 #[test]
-fn a_floor_is_met_only_within_the_spread() {
-    let meets = |power, spread| score("add", Size::power(power), 0.98, spread).meets_floor();
-    assert_eq!(
-        (meets(28, 0.02), meets(28, 0.005)),
-        (Some(true), Some(false))
-    );
-    assert_eq!((meets(20, 0.02), meets(21, 0.02)), (Some(false), None));
+fn large_and_small_rows_are_summed_up_apart() {
+    let mut alone = score("gather", Size::power(28), 1.0);
+    alone.timed.as_mut().unwrap().peer = None;
+    let board = board(vec![
+        score("add", Size::power(28), 0.5),
+        score("matmul/f32", Size::cube(512), 1.0),
+        score("sum", Size::Len((1 << 20) + 1), 54.0),
+        score("sum", Size::power(20), 8.0),
+        score("dot", Size::power(12), 2.0),
+        score("slices-sum", Size::power(28), 0.1),
+        alone,
+    ]);
+    let (table, json, svg) = (board.markdown(), board.json(), board.svg());
+    for line in [
+        "over 2^20 elements (3 rows): geometric mean **3.000**, median 1.000, worst 0.500 (add/f32 at 2^28).",
+        "up to 2^20 elements (2 rows): geometric mean **4.000**, median 5.000, worst 2.000 (dot/f32 at 2^12).",
+        "Rows with no peer, which are in no mean: 1.",
+        "CCCL 3.0.1",
+    ] {
+        assert!(table.contains(line), "{line}\n{table}");
+    }
+    for (path, expected) in [
+        ("/geometric_mean", 432f64.powf(0.2)),
+        ("/large/geometric_mean", 3.0),
+        ("/large/worst/ratio", 0.5),
+        ("/small/median", 5.0),
+        ("/small/rows", 2.0),
+    ] {
+        let found = json.pointer(path).unwrap().as_f64().unwrap();
+        assert!((found - expected).abs() < 1e-12, "{path} is {found}");
+    }
+    assert_eq!(json["cccl"], "3.0.1");
+    assert!(svg.contains("mean 3.00, median 1.00, worst 0.50") && svg.contains("CCCL 3.0.1"));
 }
 
 #[test]
-fn losses_count_in_the_mean_and_stay_in_the_table() {
+fn losses_stay_in_the_table() {
     let board = board(vec![
-        score("add", Size::power(28), 0.5, 0.0),
-        score("matmul/f32", Size::cube(1000), 0.8, 0.0),
-        score("sum", Size::power(20), 20.0, 0.0),
-        score("slices-sum", Size::power(28), 9.0, 0.0),
+        score("add", Size::power(28), 0.5),
+        score("matmul/f32", Size::cube(1000), 0.8),
+        score("sum", Size::power(20), 20.0),
     ]);
-    assert!((board.geometric_mean().unwrap() - 2.0).abs() < 1e-12);
     assert!(board.is_sound());
 
     let table = board.markdown();
-    let add = "| add/f32 | 2^28 | 1.00 ms | 500 µs | 0.500 | 0.0% | 0.99 **missed** | 3221 GB/s | 81% | no |";
-    let floors =
-        "Floors met: 2 of 4. Missed: add/f32 at 2^28 (0.500), matmul/f32 at 1000^3 (0.800).";
-    assert!(table.contains(add) && table.contains(floors), "{table}");
+    let add = "| add/f32 | 2^28 | 1.00 ms | 500 µs | 0.500 | 0.0% | 3221 GB/s | 81% | no |";
+    let losses = "under 1.0: add/f32 at 2^28 (0.500), matmul/f32 at 1000^3 (0.800).";
+    assert!(table.contains(add) && table.contains(losses), "{table}");
 
     let matmul = &board.json()["rows"][1];
     assert!((matmul["share_of_ceiling"].as_f64().unwrap() - 0.8).abs() < 1e-12);
-    assert_eq!(matmul["meets_floor"], false);
     assert!(board.svg().contains(">20.00<"));
 }
 
 #[test]
+fn a_peer_that_lacks_a_call_drops_out_and_a_wrong_one_fails() {
+    struct Checked(fn() -> Result<()>);
+    impl Case for Checked {
+        fn footprint(&self) -> Option<usize> {
+            None
+        }
+        fn run(&mut self, _: Runner) -> Result<()> {
+            unreachable!()
+        }
+        fn validate(&mut self, _: Runner) -> Result<()> {
+            self.0()
+        }
+    }
+    let takes_part = |check| <dyn Case>::validate_peer(&mut Checked(check)).ok();
+    assert_eq!(takes_part(|| Ok(())), Some(true));
+    assert_eq!(takes_part(|| Err(Lacking.into())), Some(false));
+    assert_eq!(takes_part(|| anyhow::bail!("a wrong sum")), None);
+}
+
+#[test]
 fn a_failure_is_shown_as_text_and_has_no_time() {
-    let mut failed = score("add", Size::power(28), 2.0, 0.0);
+    let mut failed = score("add", Size::power(28), 2.0);
     failed.timed = Err("a | <b>\nc".into());
     let mut board = board(vec![failed]);
     board.device.name = "<GPU>".into();
-    assert!(!board.is_sound() && board.geometric_mean().is_none());
+    assert!(!board.is_sound() && board.summary(Scale::Large).is_none());
     assert!(
         board
             .markdown()

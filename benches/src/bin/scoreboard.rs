@@ -12,7 +12,7 @@ use std::{fs, time::Instant};
 
 /// Times every operation against CUB or cuBLAS, the CPU and the card's ceiling, on GPU 0.
 ///
-/// Exits with 1 if a result is wrong, and 2 if it cannot run. A missed floor is only reported.
+/// Exits with 1 if a result is wrong, and 2 if it cannot run.
 #[derive(Parser)]
 struct Options {
     /// The rows to run, by the start of their names, such as `sum`, `scan/u32` or `slices`
@@ -62,6 +62,7 @@ fn run(options: &Options) -> Result<bool> {
     let mut board = Board {
         device: device.info().clone(),
         compiler: host::cli::compiler(&device),
+        cccl: lab.cccl_version(),
         cpu_threads: rayon::current_num_threads(),
         ceilings: Ceilings::measure(&lab)?,
         clock_check: whole.then(|| ClockCheck::measure(&lab)).transpose()?,

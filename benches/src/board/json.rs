@@ -1,6 +1,6 @@
 //! The scoreboard for programs. What was not measured is null.
 
-use super::{Board, Score};
+use super::{Board, Scale, Score, Summary};
 use serde_json::{Value, json};
 
 impl Board {
@@ -20,6 +20,7 @@ impl Board {
             "device": self.device.name,
             "l2_bytes": self.device.l2_bytes,
             "compiler": self.compiler,
+            "cccl": self.cccl,
             "cpu_threads": self.cpu_threads,
             "ceilings": {
                 "copy_bandwidth": self.ceilings.copy,
@@ -28,7 +29,9 @@ impl Board {
                 "f64_flops": self.best_flops("f64"),
             },
             "clock_check": clock_check,
-            "geometric_mean": self.geometric_mean(),
+            "geometric_mean": Summary::of(self.ratios()).map(|all| all.geometric_mean),
+            "large": self.summary(Scale::Large).map(json_summary),
+            "small": self.summary(Scale::Small).map(json_summary),
             "rows": self.scores.iter().map(|score| self.json_row(score)).collect::<Value>(),
         })
     }
@@ -52,9 +55,22 @@ impl Board {
             },
             "ratio": score.ratio(),
             "peer_spread": peer.map(|peer| peer.spread),
-            "floor": score.floor(),
-            "meets_floor": score.meets_floor(),
             "share_of_ceiling": self.share_of_ceiling(score),
         })
     }
+}
+
+fn json_summary(summary: Summary) -> Value {
+    let (worst, ratio) = summary.worst;
+    json!({
+        "rows": summary.rows,
+        "geometric_mean": summary.geometric_mean,
+        "median": summary.median,
+        "worst": {
+            "op": worst.row.name,
+            "type": worst.row.element,
+            "size": worst.size.to_string(),
+            "ratio": ratio,
+        },
+    })
 }

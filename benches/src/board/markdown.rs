@@ -1,12 +1,12 @@
 //! The scoreboard for people.
 
-use super::{Board, Score};
+use super::{Board, Scale, Score};
 use crate::Work;
 use crate::rows::Kind;
 
 const COLUMNS: &str = "\
-| Operation | Size | Ours | Peer | Peer / ours | Spread | Floor | Rate | Of ceiling | In L2 | 1 core | All cores |
-|---|---|--:|--:|--:|--:|---|--:|--:|---|--:|--:|";
+| Operation | Size | Ours | Peer | Peer / ours | Spread | Rate | Of ceiling | In L2 | 1 core | All cores |
+|---|---|--:|--:|--:|--:|--:|--:|---|--:|--:|";
 
 const SECTIONS: [(Kind, &str); 4] = [
     (Kind::Buffers, "On device buffers, by events"),
@@ -32,7 +32,7 @@ impl Board {
                 parts.push(self.peers(kind));
             }
         }
-        parts.push(format!("## Summary\n\n{}\n", self.summary()));
+        parts.push(format!("## Summary\n\n{}\n", self.findings()));
         parts.join("\n\n")
     }
 
@@ -44,13 +44,14 @@ impl Board {
             })
         });
         format!(
-            "{}, {} MiB of L2, PTX by {}, {} CPU threads.\n\
+            "{}, {} MiB of L2, PTX by {}{}, {} CPU threads.\n\
              Measured ceilings: copy {:.0} GB/s, pinned upload {:.1} GB/s{}.\n\
              Times are medians of one call on random data. The spread is the gap between two runs \
-             of the peer, and a floor is met within it.",
+             of the peer.",
             plain(&self.device.name),
             self.device.l2_bytes >> 20,
             self.compiler,
+            shown(self.cccl.as_ref(), |cccl| format!(", CUB from CCCL {cccl}")),
             self.cpu_threads,
             self.ceilings.copy / 1e9,
             self.ceilings.upload / 1e9,
@@ -59,11 +60,6 @@ impl Board {
     }
 
     fn line(&self, score: &Score) -> String {
-        let floor = shown(score.floor(), |floor| match score.meets_floor() {
-            Some(true) => format!("{floor:.2} met"),
-            Some(false) => format!("{floor:.2} **missed**"),
-            None => format!("{floor:.2}"),
-        });
         let mut cells = vec![score.row.to_string(), score.size.to_string()];
         match &score.timed {
             Ok(timed) => cells.extend([
@@ -71,7 +67,6 @@ impl Board {
                 shown(timed.peer, |peer| time(peer.seconds)),
                 shown(score.ratio(), |ratio| format!("{ratio:.3}")),
                 shown(timed.peer, |peer| format!("{:.1}%", peer.spread * 100.0)),
-                floor,
                 rate(timed.work, timed.ours),
                 shown(self.share_of_ceiling(score), |share| {
                     format!("{:.0}%", share * 100.0)
@@ -80,8 +75,9 @@ impl Board {
                 shown(timed.cpu, time),
                 shown(timed.cpu_parallel, time),
             ]),
-            Err(_) => cells
-                .extend(["**failed**", "", "", "", &floor, "", "", "", "", ""].map(String::from)),
+            Err(_) => {
+                cells.extend(["**failed**", "", "", "", "", "", "", "", ""].map(String::from))
+            }
         }
         format!("| {} |", cells.join(" | "))
     }
@@ -93,25 +89,28 @@ impl Board {
         format!("Peers: {}.", peers.join("; "))
     }
 
-    fn summary(&self) -> String {
-        let mut lines = Vec::new();
-        if let Some(mean) = self.geometric_mean() {
-            let rows = self.ratios().count();
-            lines.push(format!(
-                "Geometric mean of the peer's time over ours on device buffers: **{mean:.3}** ({rows} rows)."
-            ));
+    fn findings(&self) -> String {
+        let summed_up = |scale| {
+            let summary = self.summary(scale)?;
+            let (Score { row, size, .. }, least) = summary.worst;
+            Some(format!(
+                "The peer's time over ours on device buffers, {scale} ({} rows): geometric mean \
+                 **{:.3}**, median {:.3}, worst {least:.3} ({row} at {size}).",
+                summary.rows, summary.geometric_mean, summary.median,
+            ))
+        };
+        let mut lines: Vec<_> = Scale::ALL.into_iter().filter_map(summed_up).collect();
+        if !lines.is_empty() {
             let ratios = self.ratios();
             let losses = ratios.filter(|(score, ratio)| score.row.element != "f64" && *ratio < 1.0);
             let losses = list(losses.map(|(score, _)| score));
             lines.push(format!("f32 and integer rows under 1.0: {losses}."));
         }
 
-        let judged =
-            |met| (self.scores.iter()).filter(move |score| score.meets_floor() == Some(met));
-        let (met, missed) = (judged(true).count(), judged(false).count());
-        if met + missed > 0 {
-            let (all, missed) = (met + missed, list(judged(false)));
-            lines.push(format!("Floors met: {met} of {all}. Missed: {missed}."));
+        let is_alone = |score: &&Score| score.timed.is_ok() && score.ratio().is_none();
+        let alone = self.of_kind(Kind::Buffers).filter(is_alone).count();
+        if alone > 0 {
+            lines.push(format!("Rows with no peer, which are in no mean: {alone}."));
         }
 
         lines.extend(self.clock_check.map(|check| {

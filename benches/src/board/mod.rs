@@ -6,10 +6,12 @@ mod json;
 mod markdown;
 mod plot;
 mod score;
+mod summary;
 
 pub use ceiling::Ceilings;
 pub use clock_check::ClockCheck;
 pub use score::{Score, Timed};
+pub use summary::{Scale, Summary};
 
 use crate::Work;
 use crate::rows::Kind;
@@ -21,6 +23,8 @@ pub struct Board {
     pub device: DeviceInfo,
     /// The compiler that made the PTX.
     pub compiler: &'static str,
+    /// The version of the CCCL that the peer was built with.
+    pub cccl: Option<String>,
     /// The threads of the parallel CPU column.
     pub cpu_threads: usize,
     /// The card's bandwidths.
@@ -56,20 +60,21 @@ impl Board {
         rates.max_by(f64::total_cmp)
     }
 
-    /// The geometric mean of the peer's time over ours, for the operations on device buffers.
-    pub fn geometric_mean(&self) -> Option<f64> {
-        let logarithms: Vec<_> = self.ratios().map(|(_, ratio)| ratio.ln()).collect();
-        (!logarithms.is_empty())
-            .then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
+    /// The ratios of the operations on device buffers at one scale, if there are any.
+    pub fn summary(&self, scale: Scale) -> Option<Summary<'_>> {
+        Summary::of(
+            self.ratios()
+                .filter(|(score, _)| Scale::of(score.size) == scale),
+        )
     }
 
-    /// Whether every result was right, and the clock sound. A missed floor is not a failure.
+    /// Whether every result was right, and the clock sound.
     pub fn is_sound(&self) -> bool {
         self.scores.iter().all(|score| score.timed.is_ok())
             && self.clock_check.is_none_or(|check| check.passes())
     }
 
-    /// The scores that the mean is over.
+    /// The scores that the means are over.
     fn ratios(&self) -> impl Iterator<Item = (&Score, f64)> {
         (self.of_kind(Kind::Buffers)).filter_map(|score| Some((score, score.ratio()?)))
     }

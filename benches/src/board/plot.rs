@@ -1,12 +1,12 @@
 //! The scoreboard as a picture: a panel for each row, with a bar for each size.
 
-use super::{Board, Score};
+use super::{Board, Scale, Score};
 use host::cli::report::plot::{BLUE, GREY, ORANGE};
 use host::cli::report::text::escape;
 
 const COLUMNS: usize = 4;
 const PANEL: (usize, usize) = (270, 136);
-const HEADER: usize = 64;
+const HEADER: usize = 82;
 const LINE: usize = 17;
 /// Where a bar of 1.0 is in its panel, and how far a doubling goes.
 const PAR: f64 = 152.0;
@@ -23,8 +23,16 @@ impl Board {
         let width = COLUMNS * PANEL.0;
         let height = HEADER + panels.len().div_ceil(COLUMNS) * panel_height;
         let title = format!("The peer's time over ours on {}", escape(&self.device.name));
-        let mean = self.geometric_mean();
-        let mean = mean.map(|mean| format!(" Geometric mean on device buffers: {mean:.2}."));
+        let cccl = self.cccl.as_ref();
+        let cccl = cccl.map(|cccl| format!(" CUB is from CCCL {}.", escape(cccl)));
+        let summaries = Scale::ALL.map(|scale| {
+            self.summary(scale).map_or(String::new(), |summary| {
+                format!(
+                    "Buffers {scale}: geometric mean {:.2}, median {:.2}, worst {:.2}. ",
+                    summary.geometric_mean, summary.median, summary.worst.1,
+                )
+            })
+        });
 
         let mut svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
@@ -32,8 +40,10 @@ impl Board {
              font-family='system-ui, Helvetica, Arial, sans-serif'>\n<title>{title}</title>\n\
              <text x='8' y='22' font-size='16' font-weight='600'>{title}</text>\n\
              <text x='8' y='42' font-size='13'>Bars start at 1.0, on a logarithmic scale: to the \
-             right, ours is faster. A tick marks a floor.{}</text>\n",
-            mean.unwrap_or_default()
+             right, ours is faster.{}</text>\n\
+             <text x='8' y='60' font-size='13'>{}</text>\n",
+            cccl.unwrap_or_default(),
+            summaries.concat().trim_end(),
         );
         for (index, scores) in panels.into_iter().enumerate() {
             let (x, y) = (
@@ -69,8 +79,8 @@ fn panel(scores: &[Score]) -> String {
             (None, Ok(_)) => "no peer".into(),
             (None, Err(_)) => "failed".into(),
         };
-        let marks = score.ratio().into_iter().chain(score.floor());
-        svg += &text(across(marks.fold(1.0, f64::max)).round() + 6.0, number);
+        let end = score.ratio().map_or(1.0, |ratio| ratio.max(1.0));
+        svg += &text(across(end).round() + 6.0, number);
         if let Some(ratio) = score.ratio() {
             let colour = if ratio < 1.0 { ORANGE } else { BLUE };
             let end = across(ratio);
@@ -78,9 +88,6 @@ fn panel(scores: &[Score]) -> String {
                 "<path d='M{PAR} {}H{end:.1}v11H{PAR}z' fill='{colour}'/>\n",
                 top + 2
             );
-        }
-        if let Some(x) = score.floor().map(across) {
-            svg += &format!("<path d='M{x:.1} {top}v15' stroke='{GREY}' stroke-width='2'/>\n");
         }
     }
     svg

@@ -51,29 +51,13 @@ impl Score {
         let timed = self.timed.as_ref().ok()?;
         Some(timed.peer?.seconds / timed.ours)
     }
-
-    /// The least ratio that the row must reach at this size.
-    pub fn floor(&self) -> Option<f64> {
-        self.row.floor(self.size)
-    }
-
-    /// Whether the ratio reaches its floor, within the peer's spread. A failure never does.
-    pub fn meets_floor(&self) -> Option<bool> {
-        let floor = self.floor()?;
-        match &self.timed {
-            Ok(timed) => Some(self.ratio()? * (1.0 + timed.peer?.spread) >= floor),
-            Err(_) => Some(false),
-        }
-    }
 }
 
 fn measure(lab: &Lab, row: &Row, size: Size, with_cpu: bool) -> Result<Timed> {
     let mut case = row.prepare(lab, size)?;
-    let with_peer = lab.runs(row, Runner::Peer, size) && case.has_peer();
     case.validate(Runner::Ours).context("ours")?;
-    if with_peer {
-        case.validate(Runner::Peer).context("the peer")?;
-    }
+    let with_peer =
+        lab.runs(row, Runner::Peer, size) && case.validate_peer().context("the peer")?;
 
     let needs_reset = case.needs_reset();
     let clock = case.clock();

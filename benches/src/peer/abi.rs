@@ -50,13 +50,11 @@ pub struct Functions {
     pub destroy: function!(),
     pub upload: function!(*const c_void, u64, usize),
     pub download: function!(u64, *mut c_void, usize),
-    pub add: function!(u64, u64, u64, c_int),
     pub sum: Reduce,
     pub graph_sum: function!(u64, u64, c_int, c_int),
     pub min: Reduce,
     pub max: Reduce,
     pub dot: [Dot; 2],
-    pub pi: function!(u64, c_int),
     pub transpose: [Transpose; 2],
     pub matmul: [Matmul; 2],
     pub scan: [Reduce; 2],
@@ -79,13 +77,11 @@ impl Functions {
             destroy: find!("destroy"),
             upload: find!("upload"),
             download: find!("download"),
-            add: find!("add_f32"),
             sum: find!("sum_f32"),
             graph_sum: find!("graph_sum_f32"),
             min: find!("min_f32"),
             max: find!("max_f32"),
             dot: [find!("dot_f32"), find!("dot_f64")],
-            pi: find!("pi_f64"),
             transpose: [find!("transpose_f32"), find!("transpose_f64")],
             matmul: [find!("matmul_f32"), find!("matmul_f64")],
             scan: [find!("scan_f32"), find!("scan_u32")],
@@ -115,7 +111,7 @@ macro_rules! call_named {
         static ADDRESS: std::sync::OnceLock<Option<usize>> = std::sync::OnceLock::new();
         // SAFETY: only the symbol's address is read.
         let find = || unsafe { $peer.library.get::<usize>(concat!("peer_", stringify!($name))) }.ok().map(|symbol| *symbol);
-        let address = anyhow::Context::context(*ADDRESS.get_or_init(find), "the peer's library lacks this function")?;
+        let address = ADDRESS.get_or_init(find).ok_or($crate::peer::Lacking)?;
         // SAFETY: the state is live, the library stays loaded, the arguments follow the C function's
         // parameters, and each address was checked to have the elements that it needs.
         unsafe {

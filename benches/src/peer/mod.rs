@@ -13,7 +13,7 @@ use abi::{Functions, check};
 use anyhow::{Context, Result, ensure};
 use host::{Pod, Slice, SliceMut, Stream};
 use std::ffi::{c_int, c_void};
-use std::{marker::PhantomData, ops::Range, ptr};
+use std::{fmt, marker::PhantomData, ops::Range, ptr};
 
 /// NVIDIA's libraries at their best ordinary use. A call queues work on the stream and leaves its
 /// result on the device, and a repeated call allocates nothing.
@@ -34,6 +34,18 @@ pub enum Sorted {
     /// In the spare buffers.
     InSpare,
 }
+
+/// The error of a call that the peer's CCCL was too old to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Lacking;
+
+impl fmt::Display for Lacking {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the peer's library lacks this function")
+    }
+}
+
+impl std::error::Error for Lacking {}
 
 fn int(count: usize) -> Result<c_int> {
     c_int::try_from(count).with_context(|| format!("the peer's counts are 32-bit, not {count}"))
@@ -91,6 +103,13 @@ impl<'s> Peer<'s> {
         })
     }
 
+    /// The version of CCCL that the peer was built with, such as `3.0.1`.
+    pub fn cccl_version(&self) -> Result<String> {
+        let mut parts: [c_int; 3] = [0; 3];
+        call_named!(self.cccl_version(parts.as_mut_ptr()))?;
+        Ok(parts.map(|part| part.to_string()).join("."))
+    }
+
     /// `cudaMemcpy` from pageable memory. Waits for the stream.
     pub fn upload<'a, T: Pod>(&self, from: &[T], to: impl Into<SliceMut<'a, T>>) -> Result<()> {
         let (source, target) = (from.as_ptr().cast(), output(to, from.len())?);
@@ -124,14 +143,7 @@ impl<'s> Peer<'s> {
     ) -> Result<()> {
         let a = a.into();
         let (b, c) = (input(b, a.len())?, output(c, a.len())?);
-        call!(
-            self,
-            self.functions.add,
-            a.device_address(),
-            b,
-            c,
-            int(a.len())?
-        )
+        call_named!(self.add_f32(a.device_address(), b, c, int(a.len())?))
     }
 
     reductions!(sum, min, max);
@@ -169,7 +181,7 @@ impl<'s> Peer<'s> {
 
     /// CUB `TransformReduce` over a counting iterator: π by the midpoint rule.
     pub fn pi<'a>(&self, steps: usize, total: impl Into<SliceMut<'a, f64>>) -> Result<()> {
-        call!(self, self.functions.pi, output(total, 1)?, int(steps)?)
+        call_named!(self.pi_f64(output(total, 1)?, int(steps)?))
     }
 
     /// cuBLAS `geam`, on a row-major matrix.

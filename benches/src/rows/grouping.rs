@@ -309,11 +309,11 @@ fn dedup<'a>(lab: &'a Lab, len: usize, mean: usize) -> Prepared<'a> {
 /// many words for each segment.
 macro_rules! families {
     ($($name:literal, $peer:literal, ($copies:literal, $words:literal), $power:literal, $prepare:expr,
-        [$($suffix:literal: $mean:expr, $floor:expr;)*];)*) => {
+        [$($suffix:literal: $mean:expr;)*];)*) => {
         &[$($(Row {
             name: concat!($name, "-", $suffix),
             peer: $peer,
-            floors: &[(Size::power($power), $floor)],
+            sizes: &[Size::power($power)],
             work: segment_work::<{ $mean }, $copies, $words>,
             prepare: |lab, size| $prepare(lab, size.steps(), $mean),
             ..LARGE
@@ -329,22 +329,20 @@ fn sums_of_runs<'a>(lab: &'a Lab, len: usize, mean: usize) -> Prepared<'a> {
     reduce_by_key(lab, len, mean)?.prepare(lab, false)
 }
 
-const ONE: Option<f64> = Some(1.0);
-
 pub const ROWS: &[Row] = families! {
     "segmented-sum", "CUB DeviceSegmentedReduce", (1, 2), 28, sums,
-        ["4": 4, ONE; "32": 32, ONE; "1024": 1024, ONE; "4194304": 1 << 22, ONE; "power": POWER_LAW, ONE;];
+        ["4": 4; "32": 32; "1024": 1024; "4194304": 1 << 22; "power": POWER_LAW;];
     "segmented-scan", "CUB DeviceSegmentedScan", (2, 1), 28, segmented_scan,
-        ["4": 4, ONE; "32": 32, ONE; "1024": 1024, ONE; "4194304": 1 << 22, ONE; "power": POWER_LAW, ONE;];
+        ["4": 4; "32": 32; "1024": 1024; "4194304": 1 << 22; "power": POWER_LAW;];
     "segmented-sort", "CUB DeviceSegmentedSort", (2, 1), 26, segmented_sort,
-        ["16": 16, ONE; "256": 256, ONE; "4096": 4096, ONE; "power": POWER_LAW, ONE;];
+        ["16": 16; "256": 256; "4096": 4096; "power": POWER_LAW;];
     "row-sums", "CUB DeviceSegmentedReduce", (1, 1), 28, row_sums,
-        ["8": 8, Some(0.97); "128": 128, Some(0.97); "4096": 4096, Some(0.97); "4194304": 1 << 22, Some(0.97);];
+        ["8": 8; "128": 128; "4096": 4096; "4194304": 1 << 22;];
     "column-sums", "cuBLAS gemv", (1, 0), 28, column_sums,
-        ["8": 8, None; "128": 128, None; "4096": 4096, None; "4194304": 1 << 22, None;];
-    "reduce-by-key", "CUB ReduceByKey", (2, 2), 28, sums_of_runs, ["4": 4, ONE; "1000": 1000, ONE;];
-    "run-lengths", "CUB RunLengthEncode", (1, 2), 28, run_lengths, ["4": 4, Some(1.1); "1000": 1000, Some(1.1);];
-    "dedup", "CUB Unique", (1, 1), 28, dedup, ["4": 4, Some(1.1); "1000": 1000, Some(1.1);];
+        ["8": 8; "128": 128; "4096": 4096; "4194304": 1 << 22;];
+    "reduce-by-key", "CUB ReduceByKey", (2, 2), 28, sums_of_runs, ["4": 4; "1000": 1000;];
+    "run-lengths", "CUB RunLengthEncode", (1, 2), 28, run_lengths, ["4": 4; "1000": 1000;];
+    "dedup", "CUB Unique", (1, 1), 28, dedup, ["4": 4; "1000": 1000;];
     "groups", "CUB's sort of the needed bits and ReduceByKey", (2, 0), 28, groups,
-        ["4": 4, None; "128": 128, None; "129": 129, None; "1024": 1024, Some(1.5); "1048576": 1 << 20, ONE;];
+        ["4": 4; "128": 128; "129": 129; "1024": 1024; "1048576": 1 << 20;];
 };

@@ -147,12 +147,6 @@ impl Case for Running<'_> {
         Ok(())
     }
 
-    fn has_peer(&self) -> bool {
-        self.lab
-            .peer()
-            .is_ok_and(|peer| peer.has_job(self.job.peer.0))
-    }
-
     fn needs_reset(&self) -> bool {
         self.is_in_place
     }

@@ -30,8 +30,8 @@ pub struct Row {
     pub kind: Kind,
     /// Whether ours is a `#[gpu]` function, whose PTX is not shipped.
     is_function: bool,
-    /// The usual sizes, each with the least ratio that we promise there.
-    floors: &'static [(Size, Option<f64>)],
+    /// The usual sizes.
+    sizes: &'static [Size],
     work: fn(Size) -> Work,
     /// The largest sizes, in steps, that are worth the wait on one core and on all.
     cpu_limits: (usize, usize),
@@ -51,33 +51,22 @@ pub enum Kind {
     Runtime,
 }
 
-/// The five usual lengths, with a floor at 2^12, one at 2^16 and 2^20, and one at 2^24 and 2^28.
-const fn lengths(tiny: Option<f64>, small: f64, large: f64) -> [(Size, Option<f64>); 5] {
-    let (small, large) = (Some(small), Some(large));
-    by_length([tiny, small, small, large, large])
-}
+const LENGTHS: &[Size] = &[
+    Size::power(12),
+    Size::power(16),
+    Size::power(20),
+    Size::power(24),
+    Size::power(28),
+];
 
-const fn by_length(floors: [Option<f64>; 5]) -> [(Size, Option<f64>); 5] {
-    [
-        (Size::power(12), floors[0]),
-        (Size::power(16), floors[1]),
-        (Size::power(20), floors[2]),
-        (Size::power(24), floors[3]),
-        (Size::power(28), floors[4]),
-    ]
-}
-
-/// The usual products, with a floor for the small and ragged ones and one for the large.
-const fn products(awkward: Option<f64>, large: Option<f64>) -> [(Size, Option<f64>); 6] {
-    [
-        (Size::cube(512), awkward),
-        (Size::cube(1000), awkward),
-        (Size::cube(2048), large),
-        (Size::cube(4096), large),
-        (Size::Product(4097, 4095, 4093), awkward),
-        (Size::cube(8192), large),
-    ]
-}
+const PRODUCTS: &[Size] = &[
+    Size::cube(512),
+    Size::cube(1000),
+    Size::cube(2048),
+    Size::cube(4096),
+    Size::Product(4097, 4095, 4093),
+    Size::cube(8192),
+];
 
 fn bytes<const EACH: usize>(size: Size) -> Work {
     Work::Bytes(EACH * size.steps())
@@ -93,7 +82,7 @@ const ADD: Row = Row {
     peer: "CUB DeviceTransform",
     kind: Kind::Buffers,
     is_function: false,
-    floors: &lengths(Some(1.0), 1.0, 0.99),
+    sizes: LENGTHS,
     work: bytes::<12>,
     cpu_limits: (usize::MAX, usize::MAX),
     prepare: vector::add,
@@ -102,7 +91,6 @@ const ADD: Row = Row {
 const SUM: Row = Row {
     name: "sum",
     peer: "CUB DeviceReduce",
-    floors: &lengths(None, 1.8, 0.99),
     work: bytes::<4>,
     prepare: vector::sum,
     ..ADD
@@ -111,7 +99,6 @@ const SUM: Row = Row {
 const SCAN: Row = Row {
     name: "scan",
     peer: "CUB DeviceScan",
-    floors: &lengths(None, 1.2, 1.0),
     work: bytes::<8>,
     prepare: vector::scan::<f32>,
     ..ADD
@@ -120,7 +107,6 @@ const SCAN: Row = Row {
 const HISTOGRAM: Row = Row {
     name: "histogram-256",
     peer: "CUB HistogramEven",
-    floors: &lengths(None, 1.0, 1.0),
     work: bytes::<4>,
     prepare: vector::histogram::<256>,
     ..ADD
@@ -130,7 +116,6 @@ const SORT: Row = Row {
     name: "sort",
     element: "u32",
     peer: "CUB DeviceRadixSort",
-    floors: &lengths(None, 0.9, 0.9),
     work: bytes::<8>,
     cpu_limits: (1 << 24, 1 << 24),
     prepare: sort::keys,
@@ -140,7 +125,7 @@ const SORT: Row = Row {
 const MATMUL: Row = Row {
     name: "matmul",
     peer: "cuBLAS gemm",
-    floors: &products(Some(0.85), Some(0.95)),
+    sizes: PRODUCTS,
     work: |size| Work::Flops(2 * size.steps()),
     cpu_limits: (1 << 30, 1 << 33),
     prepare: matrix::matmul::<f32>,
@@ -151,7 +136,6 @@ const SLICES_ADD: Row = Row {
     name: "slices-add",
     peer: "cudaMemcpy around CUB DeviceTransform",
     kind: Kind::Slices,
-    floors: &by_length([Some(1.0), Some(1.0), Some(1.0), None, Some(4.0)]),
     work: uploaded::<8>,
     prepare: slices::add,
     ..ADD
@@ -161,7 +145,7 @@ const LONE_SUM: Row = Row {
     name: "lone-sum",
     peer: "CUB DeviceReduce, and the wait",
     kind: Kind::Runtime,
-    floors: &[(Size::power(16), Some(1.2))],
+    sizes: &[Size::power(16)],
     cpu_limits: (0, 0),
     prepare: runtime::lone_sum,
     ..SUM
@@ -171,7 +155,7 @@ const ARGMIN: Row = Row {
     name: "argmin-tuple",
     peer: "CUB ArgMin",
     is_function: true,
-    floors: &[(Size::power(16), None), (Size::power(28), Some(0.98))],
+    sizes: &[Size::power(16), Size::power(28)],
     prepare: functions::argmin::<false>,
     ..SUM
 };
@@ -179,7 +163,7 @@ const ARGMIN: Row = Row {
 const BLACK_SCHOLES: Row = Row {
     name: "black-scholes",
     peer: "CUDA C",
-    floors: &[(Size::power(16), None), (Size::power(26), Some(0.9))],
+    sizes: &[Size::power(16), Size::power(26)],
     work: bytes::<20>,
     cpu_limits: (1 << 20, usize::MAX),
     prepare: functions::black_scholes::<f32>,
@@ -188,7 +172,7 @@ const BLACK_SCHOLES: Row = Row {
 
 /// What the rows that have one large size share.
 const LARGE: Row = Row {
-    floors: &[(Size::power(28), None)],
+    sizes: &[Size::power(28)],
     cpu_limits: (1 << 24, usize::MAX),
     ..SUM
 };
@@ -226,7 +210,6 @@ const PRIMITIVES: &[Row] = &[
     Row {
         name: "dot",
         peer: "cuBLAS dot",
-        floors: &lengths(None, 1.8, 1.0),
         work: bytes::<8>,
         prepare: vector::dot,
         ..ADD
@@ -235,21 +218,18 @@ const PRIMITIVES: &[Row] = &[
         name: "pi",
         element: "f64",
         peer: "CUB TransformReduce",
-        floors: &lengths(None, 1.0, 1.0),
         work: |size| Work::Steps(size.steps()),
         prepare: vector::pi,
         ..ADD
     },
     Row {
         name: "matadd",
-        floors: &by_length([None; 5]),
         prepare: matrix::add,
         ..ADD
     },
     Row {
         name: "transpose",
         peer: "cuBLAS geam",
-        floors: &lengths(None, 1.0, 1.0),
         work: bytes::<8>,
         prepare: matrix::transpose,
         ..ADD
@@ -271,7 +251,6 @@ const PRIMITIVES: &[Row] = &[
     HISTOGRAM,
     Row {
         name: "histogram-4096",
-        floors: &lengths(None, 1.5, 2.0),
         prepare: vector::histogram::<4096>,
         ..HISTOGRAM
     },
@@ -285,7 +264,6 @@ const PRIMITIVES: &[Row] = &[
     MATMUL,
     Row {
         element: "f64",
-        floors: &products(None, None),
         prepare: matrix::matmul::<f64>,
         ..MATMUL
     },
@@ -293,7 +271,6 @@ const PRIMITIVES: &[Row] = &[
         name: "q6",
         element: "mixed",
         peer: "CUB TransformReduce",
-        floors: &[(Size::power(16), None), (Size::power(28), Some(0.99))],
         work: bytes::<18>,
         prepare: functions::q6,
         ..ARGMIN
@@ -308,7 +285,7 @@ const PRIMITIVES: &[Row] = &[
     Row {
         name: "filter-map",
         peer: "CUB DeviceSelect",
-        floors: &[(Size::power(28), Some(1.1))],
+        sizes: &[Size::power(28)],
         work: bytes::<6>,
         prepare: functions::filter_map,
         ..ARGMIN
@@ -340,7 +317,7 @@ const PRIMITIVES: &[Row] = &[
         peer: "a bare cust launch of the same PTX",
         kind: Kind::Launch,
         is_function: false,
-        floors: &[(Size::power(8), Some(1.0 / 1.1))],
+        sizes: &[Size::power(8)],
         work: |_| Work::Steps(1),
         cpu_limits: (0, 0),
         prepare: launch::prepare,
@@ -356,7 +333,7 @@ const PRIMITIVES: &[Row] = &[
     Row {
         name: "temporaries",
         peer: "the same calls into buffers that are kept",
-        floors: &[(Size::power(20), Some(0.9)), (Size::power(24), Some(0.95))],
+        sizes: &[Size::power(20), Size::power(24)],
         work: bytes::<{ 36 * runtime::STEPS }>,
         prepare: runtime::temporaries,
         ..LONE_SUM
@@ -371,7 +348,7 @@ pub fn find(prefix: &str) -> impl Iterator<Item = &'static Row> {
 impl Row {
     /// The usual sizes.
     pub fn sizes(&self) -> impl Iterator<Item = Size> {
-        self.floors.iter().map(|(size, _)| *size)
+        self.sizes.iter().copied()
     }
 
     /// Whether the row means anything at `size`. A launch's time does only while the GPU keeps up.
@@ -389,11 +366,6 @@ impl Row {
         obstacle
             .inspect(|cause| eprintln!("leaving out {self}: {cause}"))
             .is_none()
-    }
-
-    /// The least that the peer's time over ours may be at `size`.
-    pub fn floor(&self, size: Size) -> Option<f64> {
-        self.floors.iter().find(|(usual, _)| *usual == size)?.1
     }
 
     /// What one call does.

@@ -312,7 +312,6 @@ fn search<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
 const TOP: Row = Row {
     name: "top-10",
     peer: "CUB DeviceTopK, unsorted",
-    floors: &[(Size::power(28), Some(2.0))],
     prepare: |lab, size| top(lab, Words::floats(lab, 0, size.steps())?, 10),
     ..LARGE
 };
@@ -344,13 +343,11 @@ pub const ROWS: &[Row] = &[
     },
     Row {
         name: "top-1024-sorted",
-        floors: &[(Size::power(28), Some(0.8))],
         prepare: |lab, size| top(lab, sorted_floats(lab, 0, size.steps())?, 1024),
         ..TOP
     },
     Row {
         name: "top-1024-equal",
-        floors: &[(Size::power(28), Some(0.8))],
         prepare: |lab, size| {
             top(
                 lab,
@@ -366,7 +363,6 @@ pub const ROWS: &[Row] = &[
     Row {
         name: "median",
         peer: "CUB DeviceRadixSort",
-        floors: &[(Size::power(28), Some(3.0))],
         prepare: |lab, size| median(lab, size.steps())?.prepare(lab, false),
         ..LARGE
     },
@@ -374,7 +370,6 @@ pub const ROWS: &[Row] = &[
         name: "partition",
         peer: "CUB DevicePartition, which reverses its rejects",
         is_function: true,
-        floors: &[(Size::power(28), Some(0.9))],
         work: bytes::<8>,
         prepare: partition,
         ..LARGE
@@ -382,7 +377,6 @@ pub const ROWS: &[Row] = &[
     Row {
         name: "merge",
         peer: "CUB DeviceMerge",
-        floors: &[(Size::power(28), Some(0.98))],
         work: bytes::<8>,
         prepare: merge,
         ..LARGE
@@ -390,7 +384,6 @@ pub const ROWS: &[Row] = &[
     Row {
         name: "gather",
         peer: "CUB DeviceTransform",
-        floors: &[(Size::power(28), Some(0.98))],
         work: bytes::<12>,
         prepare: gather,
         ..LARGE
@@ -400,7 +393,7 @@ pub const ROWS: &[Row] = &[
         element: "u32",
         peer: "CUB DeviceMergeSort",
         is_function: true,
-        floors: &[(Size::power(26), Some(1.0))],
+        sizes: &[Size::power(26)],
         work: bytes::<8>,
         prepare: sort_by,
         ..LARGE
@@ -408,7 +401,7 @@ pub const ROWS: &[Row] = &[
     Row {
         name: "search",
         peer: "CUB LowerBound",
-        floors: &[(Size::power(26), Some(1.1))],
+        sizes: &[Size::power(26)],
         work: bytes::<16>,
         prepare: search,
         ..LARGE
