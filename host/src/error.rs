@@ -91,6 +91,11 @@ pub enum Error {
     #[non_exhaustive]
     Thread { cause: String },
 
+    /// A call that the ranks of an MPI job make together failed on `rank`. Every rank gets this error.
+    #[error("on rank {rank}: {cause}")]
+    #[non_exhaustive]
+    Rank { rank: usize, cause: String },
+
     /// Any other failure of the driver.
     #[error("the NVIDIA driver could not {action}: {cause} (error {code})")]
     #[non_exhaustive]
@@ -167,7 +172,7 @@ pub(crate) fn same_len(first: (&'static str, usize), second: (&'static str, usiz
 }
 
 /// Checks that an input of `len` elements has a `result`, such as a minimum.
-pub(crate) fn not_empty(result: &str, len: usize) -> Result<()> {
+pub fn not_empty(result: &str, len: usize) -> Result<()> {
     match len {
         0 => Err(Error::invalid(format!("an empty input has no {result}"))),
         _ => Ok(()),

@@ -25,6 +25,9 @@ pub mod ops;
 
 mod slices;
 
+#[doc(hidden)]
+pub mod distributed;
+
 pub mod function;
 
 #[cfg(feature = "cli")]

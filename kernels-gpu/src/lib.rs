@@ -57,6 +57,7 @@ pub mod __arguments {
     pub use crate::collective::operator::{Least, Operator, Sum};
     pub use crate::collective::order::Ranking;
     pub use crate::collective::step::{Phase, Step};
+    pub use crate::lookback::{LEVELS, nodes};
 }
 
 #[doc(hidden)]

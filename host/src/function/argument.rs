@@ -1,6 +1,7 @@
 //! What the caller passes for each kind of parameter.
 
 use super::scalar::{Scalar, Words, holds_a_value, to_words};
+use crate::distributed::{Shard, Sharded};
 use crate::slices::job::Column;
 use crate::{Buffer, DeviceValue, Pinned, Pod, Result, Slice, SliceMut};
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -22,6 +23,8 @@ pub enum Place<'a> {
     Host(Column<'a>),
     Read(Slice<'a, u8>),
     Write(SliceMut<'a, u8>),
+    /// The argument's length is that of all ranks' parts together.
+    Distributed(Shard<'a>),
     /// The words are those of the value, unless that is in device memory.
     Value(Words, Option<Slice<'a, u32>>),
 }
@@ -97,6 +100,14 @@ places! { InputMut for
     (&mut Vec<T>), |vec: &mut| host_mut(vec);
     (&mut Pinned<T>), |pinned: &mut| host_mut(pinned);
     [N] (&mut [T; N]), |array: &mut| host_mut(*array);
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Sharded> Input<A::Element> for &A {
+    fn place(&self) -> (Result<Place<'_>>, usize) {
+        let shard = self.shard();
+        (Ok(Place::Distributed(shard)), shard.whole_len())
+    }
 }
 
 fn host<T: Pod>(elements: &[T]) -> Result<Place<'_>> {

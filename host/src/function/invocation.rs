@@ -1,5 +1,6 @@
 //! A call of a function: gets its arguments to the device, runs it, and hands its result back.
 
+use super::across_ranks;
 use super::argument::{Argument, Place};
 use super::extent::Extent;
 use super::launch::{Compiled, Ready};
@@ -62,22 +63,36 @@ impl<'a> Invocation<'a> {
         stream: &'a Stream,
         function: &'static str,
         kernel: Option<(&'static Entry, Needs)>,
-        (len, extent): (usize, Extent),
+        lengths: Result<(usize, Extent)>,
         arguments: Vec<Argument<'a>>,
     ) -> Result<Self> {
-        let (entry, needs) = kernel.ok_or_else(|| Error::BadLaunch {
-            kernel: function,
-            cause: "it is not compiled for these types; list them in #[gpu(T = […])]".into(),
-        })?;
+        let checked = lengths.and_then(|(len, extent)| {
+            let (entry, needs) = kernel.ok_or_else(|| Error::BadLaunch {
+                kernel: function,
+                cause: "it is not compiled for these types; list them in #[gpu(T = […])]".into(),
+            })?;
+            let output_len = extent.output_len(needs.algorithm, len, &arguments)?;
+            Ok((
+                Compiled {
+                    entry,
+                    needs,
+                    extent,
+                },
+                len,
+                output_len,
+            ))
+        });
+        let (compiled, len, output_len) = match across_ranks::ranks(&arguments) {
+            None => checked?,
+            Some(ranks) => checked
+                .and_then(|call| across_ranks::check(call.0, &arguments).map(|()| call))
+                .map_err(|error| ranks.fail(error))?,
+        };
         Ok(Self {
             stream,
-            compiled: Compiled {
-                entry,
-                needs,
-                extent,
-            },
+            compiled,
             len,
-            output_len: extent.output_len(needs.algorithm, len, &arguments)?,
+            output_len,
             arguments,
         })
     }
@@ -88,7 +103,12 @@ impl<'a> Invocation<'a> {
 
     pub fn value<R: DeviceValue<K>, K>(self) -> Result<R> {
         let (stream, mut words) = (self.stream, Words::from_elem(0, flat_words::<R, K>()));
-        stream.result_bytes(bytemuck::cast_slice_mut(&mut words), |result| {
+        let bytes = bytemuck::cast_slice_mut(&mut words);
+        if let Some(ranks) = across_ranks::ranks(&self.arguments) {
+            across_ranks::reduce(ranks, (self.compiled, self.len), self.arguments, bytes)?;
+            return Ok(from_words(&words));
+        }
+        stream.result_bytes(bytes, |result| {
             self.run(Outputs {
                 words: Some(result.cast()?),
                 ..Outputs::default()
@@ -247,6 +267,10 @@ impl<'a> Invocation<'a> {
                 Place::Host(column) => {
                     copies.push((index, stream.upload(column.bytes())?, column));
                     None
+                }
+                Place::Distributed(shard) => {
+                    let cause = "the ranks wait for each other in a function on distributed arrays, so it cannot be queued: use the plain call";
+                    return Err(shard.ranks.fail(Error::invalid(cause)));
                 }
                 on_device => Some(on_device),
             };

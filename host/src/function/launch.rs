@@ -7,7 +7,7 @@ use super::target::Outputs;
 use crate::memory::scratch::Author;
 use crate::ops::{self, Part};
 use crate::runtime::{allocation::Region, launch::Bound};
-use crate::{Result, Slice, SliceMut, Stream};
+use crate::{Result, Shape, Slice, SliceMut, Stream};
 use bytemuck::Zeroable;
 use kernels_gpu::__function::{Algorithm, Needs, Pass};
 use kernels_gpu::entry::Entry;
@@ -85,69 +85,16 @@ impl Compiled {
         (arguments, columns): (&[Ready], &[SliceMut<u8>]),
         outputs: &Outputs,
     ) -> Result<()> {
-        let Part {
-            start,
-            len,
-            whole_len,
-        } = part;
-        let pass = Pass {
-            start,
-            len,
-            whole_len,
-            ..Pass::zeroed()
-        };
-        let launch = |pass: Pass, shape, [scratch, spare]: [Option<SliceMut<u64>>; 2]| {
-            let words = [
-                scratch.as_ref().map(SliceMut::region),
-                spare.as_ref().map(SliceMut::region),
-                outputs.words.as_ref().map(SliceMut::region),
-            ];
-            let mut bound = SmallVec::<[_; 16]>::new();
-            bound.push(Bound::Value(bytemuck::bytes_of(&pass)));
-            bound.extend(words.map(|region| region.map_or(Bound::Empty, Bound::Global)));
-            bound.extend(
-                outputs
-                    .buffers
-                    .iter()
-                    .map(|output| elements(output.bytes.region(), output.element_bytes)),
-            );
-            let mut columns = columns.iter();
-            for Ready {
-                place,
-                element_bytes,
-                is_streamed,
-            } in arguments
-            {
-                let whole = match place {
-                    Some(Place::Value(words, memory)) => {
-                        bound.push(Bound::Value(bytemuck::cast_slice(words)));
-                        bound.push(
-                            memory.map_or(Bound::Empty, |memory| Bound::Global(memory.region())),
-                        );
-                        continue;
-                    }
-                    Some(Place::Read(slice)) => slice.region(),
-                    Some(Place::Write(slice)) => slice.region(),
-                    Some(Place::Host(_)) => unreachable!("host memory is copied before a launch"),
-                    None => {
-                        let column = columns.next().expect("a chunk has a column for each");
-                        bound.push(elements(column.region(), *element_bytes));
-                        continue;
-                    }
-                };
-                assert!(!is_streamed || whole.len == whole_len * element_bytes);
-                let address = whole.address + (start * element_bytes) as u64;
-                let own = Region {
-                    address,
-                    len: len * element_bytes,
-                    ..whole
-                };
-                bound.push(elements(
-                    if *is_streamed { own } else { whole },
-                    *element_bytes,
-                ));
-            }
-            stream.launch_bound(self.entry, shape, &bound)
+        let (pass, Part { len, whole_len, .. }) = (pass(part), part);
+        let launch = |pass, shape, scratch: [Option<SliceMut<u64>>; 2]| {
+            let columns = columns.iter().map(SliceMut::region);
+            self.launch_once(
+                stream,
+                (pass, shape),
+                scratch,
+                (arguments, columns),
+                outputs,
+            )
         };
         match self.needs.algorithm {
             Algorithm::Map => launch(pass, self.needs.map_shape(len), [None, None]),
@@ -197,6 +144,84 @@ impl Compiled {
                 stream.exclusively(regions, || phases.run(self.extent, arguments))
             }
         }
+    }
+
+    /// Binds the arguments of one launch, and queues it.
+    pub fn launch_once<'a>(
+        self,
+        stream: &Stream,
+        (pass, shape): (Pass, Shape),
+        [scratch, spare]: [Option<SliceMut<u64>>; 2],
+        (arguments, mut columns): (&[Ready], impl Iterator<Item = Region<'a>>),
+        outputs: &Outputs,
+    ) -> Result<()> {
+        let Pass {
+            start,
+            len,
+            whole_len,
+            ..
+        } = pass;
+        let words = [
+            scratch.as_ref().map(SliceMut::region),
+            spare.as_ref().map(SliceMut::region),
+            outputs.words.as_ref().map(SliceMut::region),
+        ];
+        let mut bound = SmallVec::<[_; 16]>::new();
+        bound.push(Bound::Value(bytemuck::bytes_of(&pass)));
+        bound.extend(words.map(|region| region.map_or(Bound::Empty, Bound::Global)));
+        bound.extend(
+            outputs
+                .buffers
+                .iter()
+                .map(|output| elements(output.bytes.region(), output.element_bytes)),
+        );
+        for Ready {
+            place,
+            element_bytes,
+            is_streamed,
+        } in arguments
+        {
+            let whole = match place {
+                Some(Place::Value(words, memory)) => {
+                    bound.push(Bound::Value(bytemuck::cast_slice(words)));
+                    bound
+                        .push(memory.map_or(Bound::Empty, |memory| Bound::Global(memory.region())));
+                    continue;
+                }
+                Some(Place::Read(slice)) => slice.region(),
+                Some(Place::Write(slice)) => slice.region(),
+                Some(Place::Host(_) | Place::Distributed(_)) => {
+                    unreachable!("a launch gets only device memory")
+                }
+                None => {
+                    let column = columns.next().expect("a chunk has a column for each");
+                    bound.push(elements(column, *element_bytes));
+                    continue;
+                }
+            };
+            assert!(!is_streamed || whole.len == whole_len * element_bytes);
+            let address = whole.address + (start * element_bytes) as u64;
+            let own = Region {
+                address,
+                len: len * element_bytes,
+                ..whole
+            };
+            bound.push(elements(
+                if *is_streamed { own } else { whole },
+                *element_bytes,
+            ));
+        }
+        stream.launch_bound(self.entry, shape, &bound)
+    }
+}
+
+/// The pass over a `part`, with no plan yet.
+pub fn pass(part: Part) -> Pass {
+    Pass {
+        start: part.start,
+        len: part.len,
+        whole_len: part.whole_len,
+        ..Pass::zeroed()
     }
 }
 

@@ -27,6 +27,7 @@
 //! # Ok::<(), host::Error>(())
 //! ```
 
+mod across_ranks;
 mod argument;
 mod extent;
 mod invocation;

@@ -28,15 +28,21 @@ pub fn reduce_groups<'a, T: Number>(
         by_operator!(
             T,
             reduction,
-            run(stream, (keys, values.cast()?), flip, totals.cast()?)
+            run(
+                stream,
+                (keys, values.cast()?),
+                (flip, batch_len(keys.len())),
+                totals.cast()?
+            )
         )
     })
 }
 
-fn run<T: Number, O: Operator>(
+/// Items that are sorted go `batch_len` at a time, and are added to what `totals` holds.
+pub(crate) fn run<T: Number, O: Operator>(
     stream: &Stream,
     (keys, values): (Slice<u32>, Slice<T>),
-    flip: u64,
+    (flip, batch_len): (u64, usize),
     mut totals: SliceMut<T>,
 ) -> Result<()> {
     let (device, count, bytes) = (stream.device(), totals.len(), size_of::<T>());
@@ -61,7 +67,6 @@ fn run<T: Number, O: Operator>(
     if !Layout::sorts(count, bytes) {
         return add((keys, values), &mut device.alloc(0)?);
     }
-    let batch_len = batch_len(keys.len());
     let side = || {
         Ok::<_, Error>((
             device.alloc::<u32>(batch_len)?,
@@ -92,7 +97,8 @@ fn run<T: Number, O: Operator>(
     Ok(())
 }
 
-pub(crate) fn check_count(groups: usize, len: usize) -> Result<()> {
+/// Checks that `len` keys can number so many `groups`.
+pub fn check_count(groups: usize, len: usize) -> Result<()> {
     match groups {
         0 if len > 0 => Err(Error::invalid("there are keys, but no groups")),
         0..=0x1_0000_0000 => Ok(()),
@@ -120,7 +126,7 @@ pub(crate) fn tabulate(
         .alloc((layout.partial_totals() * bytes).div_ceil(8))?;
     (layout.phases().into_iter()).try_for_each(|(phase, blocks)| {
         launch(
-            Step::new(phase, 0),
+            Step::new(phase, len),
             Shape::new(blocks, BLOCK),
             scratch.as_slice_mut(),
         )

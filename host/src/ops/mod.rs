@@ -14,14 +14,15 @@ mod keys;
 mod map;
 pub(crate) mod matrix;
 pub(crate) mod merge;
+pub(crate) mod moments;
 mod part;
 mod partition;
 pub(crate) mod permute;
 pub(crate) mod reduce;
-mod reduction;
+pub(crate) mod reduction;
 mod returning;
 pub(crate) mod scan;
-mod search;
+pub(crate) mod search;
 pub(crate) mod segments;
 pub(crate) mod select;
 mod sort;
@@ -30,21 +31,25 @@ pub mod textbook;
 mod words;
 
 pub use convert::*;
-pub use groups::*;
+pub use groups::reduce_groups;
 pub use histogram::{histogram, histogram_bytes};
 pub use kernels_gpu::{scan::Mode, select::Keep};
 pub use keys::*;
 pub use map::*;
 pub use matrix::{matadd, matmul, transpose};
 pub use merge::*;
+pub use moments::{mean, variance};
 pub(crate) use part::{Needs, Part};
 pub use partition::*;
 pub use permute::*;
 pub use reduce::*;
 pub use reduction::Reduction;
-pub use scan::*;
-pub use search::*;
+pub use scan::{
+    Scan, exclusive_scan, exclusive_scan_in_place, inclusive_scan, inclusive_scan_in_place, scan,
+    scan_with,
+};
+pub use search::{lower_bound, upper_bound};
 pub use segments::*;
 pub use select::*;
 pub use sort::*;
-pub use statistics::*;
+pub use statistics::{argmax, argmin, quantiles, top_k};

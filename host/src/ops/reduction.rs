@@ -60,4 +60,4 @@ macro_rules! by_operator {
     }};
 }
 
-pub(super) use {by_operator, by_storage};
+pub(crate) use {by_operator, by_storage};

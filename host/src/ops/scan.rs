@@ -215,6 +215,6 @@ pub(crate) fn over_tiles(
 }
 
 /// Explains why a scan or a selection has no plan.
-pub(crate) fn within_limit<P>(plan: Option<P>) -> Result<P> {
+pub fn within_limit<P>(plan: Option<P>) -> Result<P> {
     plan.ok_or_else(|| Error::invalid("the input is over the limit of 2^25 tiles, which is 1 TiB for a scan or a selection of the six number types"))
 }

@@ -16,7 +16,7 @@ pub fn lower_bound<'a, T: Number, I: Integer>(
     bound(
         stream,
         (sorted.into(), queries.into()),
-        false,
+        (Order::Ascending, false),
         places.into(),
     )
 }
@@ -28,13 +28,19 @@ pub fn upper_bound<'a, T: Number, I: Integer>(
     queries: impl Into<Slice<'a, T>>,
     places: impl Into<SliceMut<'a, I>>,
 ) -> Result<()> {
-    bound(stream, (sorted.into(), queries.into()), true, places.into())
+    bound(
+        stream,
+        (sorted.into(), queries.into()),
+        (Order::Ascending, true),
+        places.into(),
+    )
 }
 
-fn bound<T: Number, I: Integer>(
+/// Either search, among keys that are sorted in either `order`.
+pub fn bound<T: Number, I: Integer>(
     stream: &Stream,
     (sorted, queries): (Slice<T>, Slice<T>),
-    is_upper: bool,
+    (order, is_upper): (Order, bool),
     places: SliceMut<I>,
 ) -> Result<()> {
     same_len(("queries", queries.len()), ("places", places.len()))?;
@@ -54,7 +60,7 @@ fn bound<T: Number, I: Integer>(
             sorted,
             &samples,
             queries,
-            Order::Ascending.ranking::<T>(),
+            order.ranking::<T>(),
             u32::from(is_upper),
             places.cast()?,
             size_of::<I>(),

@@ -2,7 +2,6 @@
 
 use super::indices::check_holds;
 use super::reduce::launch_whole;
-use super::reduction::{by_storage, sign_bit};
 use super::segments::with_carries;
 use super::sort::Order;
 use crate::error::{not_empty, same_len};
@@ -54,78 +53,6 @@ fn first_in_order<T: Number>(
             arguments,
         )
     })
-}
-
-/// The mean, from a sum that has twice the digits of an `f64` and does not overflow.
-pub fn mean<'a, T: Number>(
-    stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    result: impl Into<SliceMut<'a, f64>>,
-) -> Result<()> {
-    fn run<T: Number>(
-        stream: &Stream,
-        input: Slice<T>,
-        sign: u64,
-        result: SliceMut<f64>,
-    ) -> Result<()> {
-        launch_whole::<T, [f64; 3], _>(stream, input.len(), result, |plan, scratch, result| {
-            stream.launch(
-                statistics::mean::kernel::<T>(),
-                plan.shape(),
-                (input, sign, result, plan, scratch),
-            )
-        })
-    }
-    let input = input.into();
-    not_empty("mean", input.len())?;
-    by_storage!(
-        T,
-        run(stream, input.cast()?, sign_bit::<T>(), result.into())
-    )
-}
-
-/// The sum of the squared deviations from the mean, over `len - ddof`. A sample's variance has a
-/// `ddof` of 1. It takes one pass, and loses no digits to a large mean.
-pub fn variance<'a, T: Number>(
-    stream: &Stream,
-    input: impl Into<Slice<'a, T>>,
-    ddof: usize,
-    result: impl Into<SliceMut<'a, f64>>,
-) -> Result<()> {
-    fn run<T: Number>(
-        stream: &Stream,
-        input: Slice<T>,
-        sign: u64,
-        divisor: f64,
-        result: SliceMut<f64>,
-    ) -> Result<()> {
-        let scale = 1.0 / (4u64 << (input.len().ilog2() / 2)) as f64;
-        launch_whole::<T, [f64; 3], _>(stream, input.len(), result, |plan, scratch, result| {
-            stream.launch(
-                statistics::variance::kernel::<T>(),
-                plan.shape(),
-                (input, sign, scale, divisor, result, plan, scratch),
-            )
-        })
-    }
-    let (input, result) = (input.into(), result.into());
-    let len = input.len();
-    not_empty("variance", len)?;
-    if ddof >= len {
-        return Err(Error::invalid(format!(
-            "a variance with a ddof of {ddof} needs more elements than that, not {len}"
-        )));
-    }
-    by_storage!(
-        T,
-        run(
-            stream,
-            input.cast()?,
-            sign_bit::<T>(),
-            (len - ddof) as f64,
-            result
-        )
-    )
 }
 
 /// For each of the `fractions` from 0 to 1, the value that far along the sorted input. Between two
@@ -288,7 +215,8 @@ fn best_chunks<T: Number, I: Integer>(
     Ok(chunks)
 }
 
-pub(crate) fn check_k(k: usize, len: usize) -> Result<()> {
+/// Checks that `len` elements have `k` that come first.
+pub fn check_k(k: usize, len: usize) -> Result<()> {
     match k <= len {
         true => Ok(()),
         false => Err(Error::invalid(format!(

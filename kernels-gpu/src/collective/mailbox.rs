@@ -7,6 +7,12 @@ use crate::types::words::Words;
 use crate::{Ordering::Relaxed, Out, Shared, Thread, unroll};
 use core::marker::PhantomData;
 
+/// A word of a value, as it lies in a mailbox.
+#[inline(always)]
+pub(crate) fn tagged(word: u32, tag: u32) -> u64 {
+    u64::from(tag) << 32 | u64::from(word)
+}
+
 /// A row of mailboxes for `T`s, each of a `u64` for every word of a `T`.
 #[derive(Clone, Copy)]
 pub(crate) struct Mailboxes<'a, T> {
@@ -31,7 +37,7 @@ impl<'a, T: Words> Mailboxes<'a, T> {
     pub fn post(self, index: usize, value: T) {
         let slot = self.slot(index);
         unroll!(w in 0..T::WORDS => {
-            slot.atomic_store(w, u64::from(self.tag) << 32 | u64::from(value.word(w)), Relaxed);
+            slot.atomic_store(w, tagged(value.word(w), self.tag), Relaxed);
         });
     }
 

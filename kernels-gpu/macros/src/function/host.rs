@@ -111,7 +111,7 @@ impl Function {
         quote! {
             #(#bound)*
             #[allow(unused, clippy::all)]
-            let #found = #api::common_length(#text, || { #(#visible)* #block })?;
+            let #found = #api::common_length(#text, || { #(#visible)* #block });
             // SAFETY: the kernel was made from the same parameters and result.
             let #invocation = unsafe {
                 #api::Invocation::new(#stream, #text, #name::__kernel_for(#key), #found, [#(#locals),*].into())?

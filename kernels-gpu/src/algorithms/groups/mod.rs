@@ -79,6 +79,11 @@ impl Layout {
         }
     }
 
+    /// The items in a stretch, and the blocks that read each.
+    pub fn stretch(self) -> (usize, usize) {
+        (self.stretch_len, self.shares)
+    }
+
     /// The number of totals that the first launch leaves.
     pub fn partial_totals(self) -> usize {
         self.stretches * self.width * self.buckets().min(2)
@@ -224,7 +229,8 @@ pub fn find_buckets(thread: &Thread, keys: In<u32>, buckets: Out<u32>) {
     }
 }
 
-/// One launch. Items that are sorted, as `buckets` says, are added to what `totals` holds.
+/// One launch, on some whole stretches of the `step.extent` items. Items that are sorted, as `buckets`
+/// says, are added to what `totals` holds.
 #[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
 pub fn reduce_groups<T: Number, O: Operator>(
     thread: &Thread,
@@ -238,7 +244,7 @@ pub fn reduce_groups<T: Number, O: Operator>(
     #[shared(tables::SHARED)] shared: Shared<u32>,
 ) {
     let (layout, is_sorted) = (
-        Layout::new(keys.len(), totals.len(), size_of::<T>()),
+        Layout::new(step.extent, totals.len(), size_of::<T>()),
         !buckets.is_empty(),
     );
     let job = Job {

@@ -73,7 +73,14 @@ impl Plan {
     }
 
     pub(crate) fn scratch_for_words(self, words: usize) -> usize {
-        super::MAILBOXES_AT + self.segments * words
+        Self::total_at(self.segments, words)
+    }
+
+    /// Where in the scratch a `segment` posts its total of so many `words`. The scratch's first
+    /// word counts the segments that have started, and the one that starts last folds all totals.
+    #[doc(hidden)]
+    pub fn total_at(segment: usize, words: usize) -> usize {
+        super::MAILBOXES_AT + segment * words
     }
 
     /// What every chunk but the last must be a multiple of.

@@ -22,12 +22,14 @@ fn exactly<T: Number>(value: T, sign: u64) -> (f64, f64) {
     )
 }
 
-/// The mean, from a sum that keeps its rounding errors. If that overflows, a scaled sum stands in.
+/// The mean of `len` values in all, from a sum that keeps its rounding errors. If that overflows, a
+/// scaled sum stands in.
 #[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 3)]
 pub fn mean<T: Number>(
     thread: &Thread,
     input: In<T>,
     sign: u64,
+    len: f64,
     result: Out<f64>,
     plan: Plan,
     scratch: Out<u64>,
@@ -47,7 +49,6 @@ pub fn mean<T: Number>(
     };
     let grid = Grid::new(thread, plan, scratch, shared);
     if let Some([sum, error, scaled]) = grid.reduce::<Interleaved, _, _>(terms, [0.0; 3], add) {
-        let len = input.len() as f64;
         let rough = (sum + error) / len;
         // What the division left over makes the mean of equal values that value.
         let mean = rough + (Number::mul_add(-rough, len, sum) + error) / len;
@@ -64,12 +65,13 @@ pub fn mean<T: Number>(
 
 /// The sum of squared deviations over `divisor`, by Chan's merging of counts, means and variances.
 ///
-/// Values are taken relative to the first, so a large offset costs no digits. They are also times
+/// Values are taken relative to `first[0]`, so a large offset costs no digits. They are also times
 /// `scale`, a power of two below `1 / sqrt(len)`, so no part overflows unless the whole does.
 #[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 3)]
 pub fn variance<T: Number>(
     thread: &Thread,
     input: In<T>,
+    first: In<T>,
     sign: u64,
     scale: f64,
     divisor: f64,
@@ -78,7 +80,7 @@ pub fn variance<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    let first = exactly(input.get(0), sign);
+    let first = exactly(first.get(0), sign);
     let terms = Read(input).map(|value| {
         let (high, low) = exactly(value, sign);
         let deviation = (high * scale - first.0 * scale) + (low - first.1) * scale;

@@ -5,6 +5,7 @@
 //! carries a row of counts, for sort.
 
 mod chain;
+pub mod nodes;
 mod plan;
 mod tree;
 
@@ -13,6 +14,6 @@ pub use plan::Plan;
 pub(crate) use tree::{Grid, LookBack};
 
 /// The levels of the tree. A block needs at least as many warps, and at most 16.
-const LEVELS: u32 = 5;
+pub const LEVELS: u32 = 5;
 /// The scratch holds the count of started blocks, then from here on the tree.
 const TREE_AT: u32 = 16;

@@ -54,6 +54,15 @@ impl Plan {
         (TREE_AT + 2 * self.tiles) as usize * words
     }
 
+    /// The number of a node's mailbox in the scratch. Each level has half the room of the one
+    /// below, which is ample.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn mailbox(self, level: u32, node: u32) -> usize {
+        let room = 2 * self.tiles;
+        (TREE_AT + room - (room >> level) + node) as usize
+    }
+
     /// Marks what the launch leaves in the scratch. The tag is 1 unless set, and must be neither 0
     /// nor one that the scratch has seen since it was zero.
     #[must_use]

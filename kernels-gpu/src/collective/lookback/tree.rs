@@ -6,7 +6,7 @@
 //! by the tile's number, floats gather error only with the logarithm of the length, and no chain
 //! of waits is longer than the tree is high.
 
-use super::{LEVELS, Plan, TREE_AT};
+use super::{LEVELS, Plan};
 use crate::collective::mailbox::{self, Mailboxes};
 use crate::iter::{Columns, widths::max};
 use crate::simt::run::{Slots, Wide};
@@ -188,7 +188,8 @@ impl<'a> LookBack<'a> {
                 value = thread.wait_for(
                     #[inline(always)]
                     || {
-                        let (value, arrived) = self.mailboxes().peek(self.mailbox(level, node));
+                        let (value, arrived) =
+                            self.mailboxes().peek(self.plan.mailbox(level, node));
                         arrived.then_some(value)
                     },
                 );
@@ -219,18 +220,11 @@ impl<'a> LookBack<'a> {
     #[inline(always)]
     fn post<T: Pod>(self, level: u32, total: T) {
         self.mailboxes()
-            .post(self.mailbox(level, self.node(level)), total);
+            .post(self.plan.mailbox(level, self.node(level)), total);
     }
 
     #[inline(always)]
     fn mailboxes<T: Pod>(self) -> Mailboxes<'a, T> {
         Mailboxes::new(self.scratch, self.plan.tag)
-    }
-
-    /// Each level has half the room of the one below, which is ample.
-    #[inline(always)]
-    fn mailbox(self, level: u32, node: u32) -> usize {
-        let room = 2 * self.plan.tiles;
-        (TREE_AT + room - (room >> level) + node) as usize
     }
 }
