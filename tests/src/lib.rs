@@ -18,8 +18,10 @@ mod manual {
         Functions: "docs/gpu-functions.md",
         Graphs: "docs/graphs.md",
         Grouping: "docs/grouping.md",
+        Kernels: "docs/writing-kernels.md",
         Math: "docs/math.md",
         Memory: "docs/memory.md",
+        Names: "docs/names.md",
         Operations: "docs/operations.md",
     }
 }
