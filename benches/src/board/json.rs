@@ -55,6 +55,9 @@ impl Board {
             },
             "ratio": score.ratio(),
             "peer_spread": peer.map(|peer| peer.spread),
+            // No row has a target, but programs may still look these keys up.
+            "floor": null,
+            "meets_floor": null,
             "share_of_ceiling": self.share_of_ceiling(score),
         })
     }
