@@ -2,6 +2,7 @@
 
 use crate::link::Link;
 use crate::transfer::Staging;
+use host::distributed::invalid;
 use host::{Device, Pod, Result, Slice, SliceMut, Stream};
 use mpi::traits::Communicator;
 use std::cell::Cell;
@@ -32,7 +33,7 @@ pub struct Cluster {
 
 impl Cluster {
     /// Gives each rank the GPU whose number is its rank on its machine. Ranks share the GPUs if there
-    /// are fewer, and use the emulator if there is none.
+    /// are fewer, and use the emulator if no rank has one. It is an error if only some have one.
     pub fn new(communicator: &impl Communicator) -> Result<Self> {
         let link = Link::new(communicator);
         let rank = link.rank_on_machine();
@@ -53,8 +54,18 @@ impl Cluster {
     }
 
     fn open(link: Link, device: impl FnOnce() -> Result<Device>) -> Result<Self> {
+        let stream = link.together("new".into(), || {
+            let device = device()?;
+            let [gpus, _] = link.agree([usize::from(device.is_gpu()), 0])?;
+            match device.fallback_reason() {
+                Some(reason) if gpus > 0 => Err(invalid(format!(
+                    "other ranks have a GPU, but this one has none: {reason}"
+                ))),
+                _ => device.stream(),
+            }
+        })?;
         Ok(Self {
-            stream: link.together("new".into(), || device()?.stream())?,
+            stream,
             link,
             staging: Staging::default(),
             arrays: Cell::new(0),

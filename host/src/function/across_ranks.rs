@@ -5,6 +5,7 @@ use super::launch::{Compiled, Ready, pass};
 use super::target::Outputs;
 use crate::distributed::{Ranks, Reduction, Segments, Shard};
 use crate::ops::Part;
+use crate::slices::job::Column;
 use crate::{Buffer, Error, Result, Slice, Stream};
 use kernels_gpu::__function::{Algorithm, Pass};
 use std::hash::{DefaultHasher, Hasher};
@@ -25,16 +26,32 @@ pub fn ranks<'a>(arguments: &[Argument<'a>]) -> Option<&'a dyn Ranks> {
     arguments.iter().find_map(shard).map(|shard| shard.ranks)
 }
 
-/// Checks that the function is a reduction, and that just its sources are distributed.
-pub fn check(compiled: Compiled, arguments: &[Argument]) -> Result<()> {
+/// Checks that the function is a reduction that writes nothing, and that just its sources are distributed.
+pub fn check(
+    (ranks, stream): (&dyn Ranks, &Stream),
+    compiled: Compiled,
+    arguments: &[Argument],
+) -> Result<()> {
     let name = compiled.entry.name();
+    if !std::ptr::eq(stream, ranks.stream()) {
+        return Err(Error::invalid(format!(
+            "`{name}` was given a distributed array, so it must run on the cluster's `stream()`"
+        )));
+    }
     if compiled.needs.algorithm != Algorithm::Reduce {
         return Err(Error::invalid(format!(
             "`{name}` does not end in a value, so it cannot take a distributed array; pass this rank's part, with `local()`"
         )));
     }
     for (position, argument) in (1..).zip(arguments) {
+        let is_written = matches!(
+            argument.place,
+            Ok(Place::Write(_) | Place::Host(Column::InOut(_) | Column::Out(_)))
+        );
         let cause = match (argument.is_streamed, shard(argument)) {
+            _ if is_written => {
+                "is `&mut`, which no call on a distributed array can take; write to this rank's part in a call of its own, with `local_mut()`"
+            }
             (true, None) => "is a source, so it must be distributed as the others are",
             (false, Some(_)) => "is indexed or sliced, so every rank must hold all of it",
             _ => continue,

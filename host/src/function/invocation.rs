@@ -85,7 +85,9 @@ impl<'a> Invocation<'a> {
         let (compiled, len, output_len) = match across_ranks::ranks(&arguments) {
             None => checked?,
             Some(ranks) => checked
-                .and_then(|call| across_ranks::check(call.0, &arguments).map(|()| call))
+                .and_then(|call| {
+                    across_ranks::check((ranks, stream), call.0, &arguments).map(|()| call)
+                })
                 .map_err(|error| ranks.fail(error))?,
         };
         Ok(Self {

@@ -50,6 +50,17 @@ fn doubled(x: &[f64]) -> Buffer<f64> {
     x.gpu_iter().map(|x| 2.0 * x).collect()
 }
 
+#[gpu]
+fn accumulate(x: &[f64], totals: &mut [f64]) -> f64 {
+    (x, &mut totals[1..])
+        .gpu_iter()
+        .map(|(x, total)| {
+            *total += x;
+            *total
+        })
+        .sum()
+}
+
 fn reductions_have_one_device_s_bits(cluster: Cluster) -> Result<()> {
     let (stream, prices) = (cluster.stream(), random::<f64>(256, 1));
     let on_device = (stream.upload(&prices)?, stream.upload(&[-5.0])?);
@@ -159,6 +170,17 @@ fn what_cannot_be_distributed_is_refused(cluster: Cluster) -> Result<()> {
         priced(stream, &[0, 0], &x, &[1.0], 0.0),
         0,
         "parameter 1 of `priced` is a source",
+    );
+    assert_failed(accumulate(stream, &x, &mut vec![0.0; 3]), 0, "is `&mut`");
+    assert_failed(
+        accumulate(stream, &x, &mut stream.zeros::<f64>(3)?),
+        0,
+        "is `&mut`",
+    );
+    assert_failed(
+        nearest(&stream.device().stream()?, &x, 0.0),
+        0,
+        "the cluster's `stream()`",
     );
     assert_eq!(
         cluster.sum(&cluster.join(doubled(stream, x.local())?)?)?,
