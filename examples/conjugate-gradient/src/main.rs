@@ -50,7 +50,8 @@ fn descend(r: &mut [f64], q: &[f64], begun: [f64; 2]) -> [f64; 3] {
 /// Moves the solution along `p`, and then turns `p`.
 #[gpu]
 fn turn(x: &mut [f64], p: &mut [f64], r: &[f64], step: [f64; 3]) {
-    let ([_, alpha, beta], vectors) = (step, (x, p, r).gpu_iter());
+    let [_, alpha, beta] = step;
+    let vectors = (x, p, r).gpu_iter();
     vectors.for_each(|(x, p, r)| (*x, *p) = (*x + alpha * *p, r + beta * *p));
 }
 
