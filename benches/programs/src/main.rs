@@ -149,14 +149,14 @@ impl Bench {
 }
 
 fn median_seconds<T>(run: impl Fn() -> host::Result<T>) -> host::Result<f64> {
-    let samples = |least| {
+    let samples = |least| -> host::Result<Vec<f64>> {
         let (begun, mut seconds) = (Instant::now(), Vec::new());
         while seconds.len() < least || begun.elapsed() < BUDGET {
             let start = Instant::now();
             black_box(run()?);
             seconds.push(start.elapsed().as_secs_f64());
         }
-        host::Result::Ok(seconds)
+        Ok(seconds)
     };
     samples(1)?;
     let mut seconds = samples(LEAST_RUNS)?;
