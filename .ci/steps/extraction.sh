@@ -63,6 +63,8 @@ level='#[derive(PartialEq, Eq, PartialOrd, Ord)] struct Level(u32);
 gives 'GPU code has no heap' 'Level(1).max(Level(2)).0' "$level"
 gives 'GPU code has no heap' 'Level(1).min(Level(2)).0' "$level"
 gives 1111111 'Level(1111111).0.max(2).min(2222222)' "$level"
+gives 1111111 'Level(1111111).0.max(2)' 'struct Level(u32);
+    impl Level { fn max(self) -> u32 { heavy::HEAVY } }'
 gives 'GPU code has no heap' '{ let _loud = Loud; 1 }' 'struct Loud;
     impl Drop for Loud { fn drop(&mut self) { println!() } }'
 

@@ -98,7 +98,7 @@ impl Compiler<'_> {
             };
             let causes = |error: &Diagnostic| match error.item {
                 Some(item) => Vec::from_iter(reach.items[&item]),
-                None => reach.dependencies.values().flatten().copied().collect(),
+                None => reach.foreign().filter_map(|(_, cause)| cause).collect(),
             };
             let blamed: BTreeSet<_> = errors.iter().flat_map(causes).collect();
             if blamed.is_empty() {

@@ -2,7 +2,6 @@
 //! with only what a GPU has.
 
 use super::reach::Reach;
-use super::resolve::BUILT_IN;
 use super::source::Source;
 use super::targets::{Dependencies, list, text};
 use crate::{Failure, package::Package, rustc::Toolchain, workspace};
@@ -38,12 +37,9 @@ pub fn write(
         Value::Table(at_path(&directory.join("host"))),
     );
 
-    let foreign = reach
-        .dependencies
-        .keys()
-        .filter(|name| !BUILT_IN.contains(&name.as_str()));
-    let foreign: Vec<_> = foreign
-        .map(|name| (name, &survey.dependencies[name]))
+    let foreign: Vec<_> = reach
+        .foreign()
+        .map(|(name, _)| (name, &survey.dependencies[name]))
         .collect();
     let write_all = |features_of: &dyn Fn(&Json) -> Vec<String>| {
         let mut dependencies = shared.clone();

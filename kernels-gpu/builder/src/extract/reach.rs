@@ -82,6 +82,14 @@ impl<'a> Reach<'a> {
         self.stub(id).unwrap_or_else(|| self.item(id).mentions())
     }
 
+    /// The dependencies that not every GPU build has, and that may therefore fail to build.
+    pub fn foreign(&self) -> impl Iterator<Item = (&String, Cause)> {
+        self.dependencies
+            .iter()
+            .filter(|(name, _)| !BUILT_IN.contains(&name.as_str()))
+            .map(|(name, &cause)| (name, cause))
+    }
+
     /// Whether a glob of another crate is left out, so that some names may have lost their meaning.
     pub fn lacks_a_glob(&self) -> bool {
         let mut items = self
