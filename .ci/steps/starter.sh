@@ -44,6 +44,11 @@ compiled | { diff "$scratch/before" - || true; } >"$scratch/changed"
 expect decay.ptx "$scratch/changed"
 ! grep revenue "$scratch/changed" || fail "an edit to one function compiled another"
 
+compiled >"$scratch/before"
+touch build.rs
+build
+! compiled | grep -xFf "$scratch/before" || fail "a new builder kept the old one's PTX"
+
 sed -i 's/rate.ln()/vec![rate][0]/' src/main.rs
 ! build || fail "a Vec in a closure compiled"
 expect "src/main.rs:$(grep -n 'vec!\[rate' src/main.rs | cut -d: -f1):" "$scratch/said"

@@ -96,6 +96,8 @@ impl Survey {
             Cache::new(package.out.join("cache")),
         );
         let settings = hash((
+            // The build script holds this builder, and a newer one may give other PTX.
+            fs::metadata(std::env::current_exe()?)?.modified()?,
             &toolchain.version,
             &package.features,
             manifests(package)
