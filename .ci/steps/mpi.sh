@@ -11,7 +11,8 @@ export CARGO_TARGET_DIR=$builds/mpi
 programs=$CARGO_TARGET_DIR/debug/examples
 
 cd host/mpi
-# Ranks spin while they wait, so jobs side by side would slow each other down.
+# Ranks spin while they wait, so they are told to yield, and jobs do not run side by side.
+export MPIR_CVAR_ENABLE_HEAVY_YIELD=1
 cargo test --locked --no-fail-fast -- --test-threads=1
 cargo clippy --all-targets -- -D warnings
 

@@ -47,11 +47,12 @@ fn a_reduction_sends_under_a_hundredth_of_its_part(cluster: Cluster) -> Result<(
 
 /// Every rank sends its totals to two others, in more bytes than a round holds.
 fn messages_take_several_rounds(cluster: Cluster) -> Result<()> {
-    const BINS: usize = 6_400_000;
-    let data = Vec::from_iter((cluster.rank() as u32..BINS as u32).step_by(1_001));
-    let counts = cluster.histogram(&cluster.upload(&data)?, 0..BINS as u32, BINS)?;
+    const GROUPS: usize = 6_400_000;
+    let keys = Vec::from_iter((cluster.rank() as u32..GROUPS as u32).step_by(1_001));
+    let (ones, keys) = (vec![1u64; keys.len()], cluster.upload(&keys)?);
+    let counts = cluster.reduce_groups(Reduction::Sum, &keys, &cluster.upload(&ones)?, GROUPS)?;
     assert!(cluster.bytes_sent() > 64 << 20);
-    let expected = (0..BINS).map(|bin| u64::from(bin % 1_001 < cluster.ranks()));
+    let expected = (0..GROUPS).map(|key| u64::from(key % 1_001 < cluster.ranks()));
     assert!(cluster.stream().download(&counts)?.into_iter().eq(expected));
     Ok(())
 }
