@@ -59,6 +59,14 @@ rm build.rs
 build
 expect "\`revenue\` cannot run on a GPU: its crate needs a build script" "$scratch/said"
 
+cp "$root/.ci/too-large-elements.rs" src/main.rs
+! build || fail "elements that are too large compiled"
+expect "an accumulator has at most 128 bytes" "$scratch/said"
+expect "an item of a scan has at most 128 bytes" "$scratch/said"
+expect "after a filter, an item to collect has at most 128 bytes" "$scratch/said"
+refused=$(grep -c '^error.*at most 1024 bytes together' "$scratch/said")
+((refused == 4)) || fail "$refused of 4 functions were refused for the size of their elements"
+
 # A newcomer's build is not optimised, and so needs the most stack.
 cp "$root/examples/starter/build.rs" .
 cp "$root/.ci/largest-elements.rs" src/main.rs

@@ -1,3 +1,6 @@
+//! Each function passes a limit on size. The errors quote `core` only where its source is installed,
+//! so their whole text cannot be recorded as that of the other mistakes is.
+
 #![allow(deprecated)]
 
 use host::prelude::*;
