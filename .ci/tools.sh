@@ -30,15 +30,20 @@ expect() {
 }
 
 # conda_install NAME PACKAGE...: fills $cache/NAME, once.
-conda_install() {
-    local prefix=$cache/$1
+conda_install() (
+    prefix=$cache/$1
     shift
+    [[ ! -e $prefix/.complete ]] || return 0
+    # Another step may be installing the same.
+    mkdir -p "$cache"
+    exec {lock}>"$cache/lock"
+    flock "$lock"
     [[ ! -e $prefix/.complete ]] || return 0
     command -v micromamba >/dev/null || fail "install micromamba, or provide $*"
     rm -rf "$prefix"
     micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" >&2
     touch "$prefix/.complete"
-}
+)
 
 # need PROGRAM: puts it on the PATH.
 need() {
@@ -67,9 +72,8 @@ need_rust_source() {
         KERNELS_GPU_TOOLCHAIN=$given_toolchain
     elif [[ -d $sysroot/$source ]]; then
         KERNELS_GPU_TOOLCHAIN=$sysroot
-    elif [[ ! -e $cache/rust-$version/.complete ]] && timeout 60 rustup component add rust-src; then
-        KERNELS_GPU_TOOLCHAIN=$sysroot
     else
+        # Not through rustup, which would give the source to steps that must do without it.
         conda_install "rust-$version" "rust=$version" "rust-src=$version"
         KERNELS_GPU_TOOLCHAIN=$cache/rust-$version
     fi

@@ -6,6 +6,9 @@ need_rust_source
 export CARGO_TARGET_DIR=$builds/examples
 programs=$CARGO_TARGET_DIR/debug
 
+# The released examples stand for users' programs, so they must work with no edit.
+sha256sum --check --quiet .ci/api/examples.sha256 || fail "a released example was changed"
+
 scripts/each-example.sh build
 scripts/each-example.sh clippy --all-targets -- -D warnings
 (cd examples/tutorial && cargo test)

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Every crate packages, and vecadd runs from each of the three ways to install it.
+# Every crate packages. vecadd runs from each of the three ways to install it, and the starter
+# from a git URL and from the packages.
 source .ci/tools.sh
 
 need jq
 export CARGO_TARGET_DIR=$builds/install
-# Optimising would only slow this down, three times over.
+# Optimising would only slow this down, five times over.
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 
 # check_installed BINARY
@@ -13,15 +14,29 @@ check_installed() {
     (cd "$scratch" && "$1" vecadd --n 1000 --json) | jq --exit-status .verified
 }
 
+# check_starter SED_SCRIPT [CARGO_OPTION...]: the script turns its paths into another source.
+check_starter() (
+    need_rust_source
+    cp -R "$root/examples/starter" "$scratch"
+    cp "$root/Cargo.lock" "$root/rust-toolchain.toml" "$scratch/starter"
+    cd "$scratch/starter"
+    sed -i "$1" Cargo.toml
+    cargo run --release "${@:2}" >"$scratch/said"
+    expect "10 [0.60653067, 0.60653067, 0.60653067]" "$scratch/said"
+    grep -qa '.entry revenue' "$CARGO_TARGET_DIR/release/starter" || fail "the starter has no PTX"
+)
+
 copy_tree "$scratch/repository"
 git -C "$scratch/repository" init --quiet
 git -C "$scratch/repository" add --all
 git -C "$scratch/repository" -c user.name=ci -c user.email= commit --quiet --no-gpg-sign -m Snapshot
 cargo install --locked --git "file://$scratch/repository" --root "$scratch/git" host
 check_installed "$scratch/git/bin/host"
+check_starter "s|path = \"[^\"]*\"|git = \"file://$scratch/repository\"|"
 
-# In a new directory, since cargo would reuse an earlier package of the same version.
-CARGO_TARGET_DIR=$scratch/packaging scripts/package.sh --allow-dirty
+# In a new directory, since cargo would reuse an earlier package of the same version. The
+# packages are built when they are installed below.
+CARGO_TARGET_DIR=$scratch/packaging scripts/package.sh --allow-dirty --no-verify
 version=$(cargo pkgid -p host | sed 's/.*[#@]//')
 patches=(--config "patch.crates-io.find_cuda_helper.path='$root/host/no-toolkit'")
 for crate in "${published[@]}"; do
@@ -33,6 +48,8 @@ for crate in "${published[@]}"; do
 done
 cargo install --path "$scratch/host-$version" --root "$scratch/packaged" "${patches[@]}"
 check_installed "$scratch/packaged/bin/host"
+check_starter "s|\"../../host\"|\"../host-$version\"|; s|../../kernels-gpu/builder|../kernels-gpu-builder-$version|
+    /^\[patch/,/^find/d" "${patches[@]}"
 
 archive=$(scripts/release.sh "$scratch/dist")
 tar --extract --file "$archive" --directory "$scratch"
