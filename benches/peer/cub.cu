@@ -9,7 +9,6 @@
 #include <cuda/std/functional>
 #include <cuda/std/tuple>
 #include <thrust/iterator/counting_iterator.h>
-#include <utility>
 
 #if HAS_TRANSFORM
 #include <cub/device/device_transform.cuh>
@@ -24,34 +23,6 @@ EXPORT peer_sum_f32(Peer *peer, const float *in, float *total, int count) {
     return with_scratch(peer, count, [&](void *scratch, size_t &bytes) {
         return cub::DeviceReduce::Sum(scratch, bytes, in, total, count, peer->stream);
     });
-}
-
-// Replays a graph of `sums` sums, which is recorded when its arguments change.
-EXPORT peer_graph_sum_f32(Peer *peer, const float *in, float *total, int count, int sums) {
-    const auto arguments = [&] { return std::make_tuple(in, total, count, sums, peer->scratch); };
-    if (peer->sums == nullptr || peer->sums_of != arguments()) {
-        // The first call allocates the scratch, which a capture cannot.
-        const char *error = peer_sum_f32(peer, in, total, count);
-        cudaStreamBeginCapture(peer->stream, cudaStreamCaptureModeThreadLocal);
-        for (int sum = 0; sum < sums && error == nullptr; sum++) {
-            error = peer_sum_f32(peer, in, total, count);
-        }
-        cudaGraph_t graph = nullptr;
-        const cudaError_t ended = cudaStreamEndCapture(peer->stream, &graph);
-        if (error != nullptr || ended != cudaSuccess) {
-            return error != nullptr ? error : explain(ended);
-        }
-        if (peer->sums != nullptr) {
-            cudaGraphExecDestroy(std::exchange(peer->sums, nullptr));
-        }
-        error = explain(cudaGraphInstantiateWithFlags(&peer->sums, graph, 0));
-        cudaGraphDestroy(graph);
-        if (error != nullptr) {
-            return error;
-        }
-        peer->sums_of = arguments();
-    }
-    return explain(cudaGraphLaunch(peer->sums, peer->stream));
 }
 
 EXPORT peer_min_f32(Peer *peer, const float *in, float *total, int count) {

@@ -1,4 +1,4 @@
-// The peer's life, and copies from and to pageable memory.
+// The peer's life, its graphs, and copies from and to pageable memory.
 #include "peer.h"
 
 EXPORT peer_create(cudaStream_t stream, Peer **peer) {
@@ -19,14 +19,33 @@ EXPORT peer_destroy(Peer *peer) {
     if (peer->blas != nullptr) {
         cublasDestroy(peer->blas);
     }
-    if (peer->sums != nullptr) {
-        cudaGraphExecDestroy(peer->sums);
-    }
     cudaFree(peer->blas_workspace);
     cudaFree(peer->scratch);
     cudaFree(peer->spare);
     delete peer;
     return explain(finished);
+}
+
+EXPORT peer_begin_capture(Peer *peer) {
+    return explain(cudaStreamBeginCapture(peer->stream, cudaStreamCaptureModeThreadLocal));
+}
+
+EXPORT peer_end_capture(Peer *peer, cudaGraphExec_t *executable) {
+    cudaGraph_t graph = nullptr;
+    if (const char *error = explain(cudaStreamEndCapture(peer->stream, &graph))) {
+        return error;
+    }
+    const cudaError_t made = cudaGraphInstantiateWithFlags(executable, graph, 0);
+    cudaGraphDestroy(graph);
+    return explain(made);
+}
+
+EXPORT peer_replay(Peer *peer, cudaGraphExec_t executable) {
+    return explain(cudaGraphLaunch(executable, peer->stream));
+}
+
+EXPORT peer_destroy_graph(Peer *, cudaGraphExec_t executable) {
+    return explain(cudaGraphExecDestroy(executable));
 }
 
 // cudaMemcpy, but in the order of the peer's stream.

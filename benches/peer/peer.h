@@ -9,7 +9,6 @@
 #include <cub/version.cuh>
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
-#include <tuple>
 
 #define EXPORT extern "C" __attribute__((visibility("default"))) const char *
 
@@ -38,10 +37,6 @@ struct Peer {
     // Room for what one CUB call hands to the next.
     void *spare = nullptr;
     size_t spare_bytes = 0;
-
-    // The graph of sums, and the arguments that it was recorded with.
-    cudaGraphExec_t sums = nullptr;
-    std::tuple<const float *, float *, int, int, void *> sums_of;
 
     // Made at the first cuBLAS call, since that is slow.
     cublasHandle_t blas = nullptr;

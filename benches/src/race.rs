@@ -196,6 +196,7 @@ impl Clock {
                 span()?;
                 events.push((start, stream.record()?));
             } else {
+                stream.synchronize()?;
                 let start = Instant::now();
                 span()?;
                 total += start.elapsed();

@@ -1,7 +1,7 @@
 //! The rows, the scoreboard's arithmetic and the two programs, with no GPU.
 
 use anyhow::Result;
-use benches::board::{Board, Ceilings, ClockCheck, Scale, Score, Timed};
+use benches::board::{Board, Ceilings, ClockCheck, Pair, Score, Timed, Timing};
 use benches::peer::Lacking;
 use benches::rows::{self, Kind, ROWS};
 use benches::{Case, Lab, PeerTime, Runner, Size};
@@ -40,18 +40,26 @@ fn every_operation_of_the_command_line_has_a_row() {
     }
 }
 
-/// Ours takes a millisecond.
+/// Ours takes a millisecond. A small row has half the `ratio` in a graph, and a quarter alone.
 fn score(name: &str, size: Size, ratio: f64) -> Score {
     let row = rows::find(name).next().unwrap();
-    let seconds = ratio * 1e-3;
+    let peer = |share: f64| PeerTime {
+        seconds: share * ratio * 1e-3,
+        spread: 0.0,
+    };
+    let small = |share| {
+        Timing::Lone.suits(size).then(|| Pair {
+            ours: 1e-3,
+            peer: peer(share),
+        })
+    };
     let timed = Ok(Timed {
         work: row.work(size),
         fits_l2: Some(false),
         ours: 1e-3,
-        peer: Some(PeerTime {
-            seconds,
-            spread: 0.0,
-        }),
+        peer: Some(peer(1.0)),
+        graph: small(0.5),
+        lone: small(0.25),
         cpu: None,
         cpu_parallel: None,
     });
@@ -89,7 +97,9 @@ fn large_and_small_rows_are_summed_up_apart() {
     let (table, json, svg) = (board.markdown(), board.json(), board.svg());
     for line in [
         "over 2^20 elements (3 rows): geometric mean **3.000**, median 1.000, worst 0.500 (add/f32 at 2^28).",
-        "up to 2^20 elements (2 rows): geometric mean **4.000**, median 5.000, worst 2.000 (dot/f32 at 2^12).",
+        "in a graph (2 rows): geometric mean **2.000**, median 2.500, worst 1.000 (dot/f32 at 2^12).",
+        "as lone calls (2 rows): geometric mean **1.000**, median 1.250, worst 0.500 (dot/f32 at 2^12).",
+        "| sum/f32 | 2^20 | 1.00 ms | 4.00 ms | 4.000 | 1.00 ms | 2.00 ms | 2.000 |",
         "Rows with no peer, which are in no mean: 1.",
         "CCCL 3.0.1",
     ] {
@@ -99,8 +109,10 @@ fn large_and_small_rows_are_summed_up_apart() {
         ("/geometric_mean", 432f64.powf(0.2)),
         ("/large/geometric_mean", 3.0),
         ("/large/worst/ratio", 0.5),
-        ("/small/median", 5.0),
-        ("/small/rows", 2.0),
+        ("/small/graph/median", 2.5),
+        ("/small/lone/rows", 2.0),
+        ("/rows/3/ratio", 8.0),
+        ("/rows/3/lone/ratio", 2.0),
     ] {
         let found = json.pointer(path).unwrap().as_f64().unwrap();
         assert!((found - expected).abs() < 1e-12, "{path} is {found}");
@@ -120,12 +132,12 @@ fn losses_stay_in_the_table() {
 
     let table = board.markdown();
     let add = "| add/f32 | 2^28 | 1.00 ms | 500 µs | 0.500 | 0.0% | 3221 GB/s | 81% | no |";
-    let losses = "under 1.0: add/f32 at 2^28 (0.500), matmul/f32 at 1000^3 (0.800).";
+    let losses = "Under 1.0: add/f32 at 2^28 (0.500), matmul/f32 at 1000^3 (0.800).";
     assert!(table.contains(add) && table.contains(losses), "{table}");
 
     let matmul = &board.json()["rows"][1];
     assert!((matmul["share_of_ceiling"].as_f64().unwrap() - 0.8).abs() < 1e-12);
-    assert!(board.svg().contains(">20.00<"));
+    assert!(board.svg().contains(">0.80<"));
 }
 
 #[test]
@@ -154,7 +166,7 @@ fn a_failure_is_shown_as_text_and_has_no_time() {
     failed.timed = Err("a | <b>\nc".into());
     let mut board = board(vec![failed]);
     board.device.name = "<GPU>".into();
-    assert!(!board.is_sound() && board.summary(Scale::Large).is_none());
+    assert!(!board.is_sound() && board.summary(Timing::Queued).is_none());
     assert!(
         board
             .markdown()

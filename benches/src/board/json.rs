@@ -1,6 +1,7 @@
 //! The scoreboard for programs. What was not measured is null.
 
-use super::{Board, Scale, Score, Summary};
+use super::{Board, Pair, Score, Summary, Timing};
+use crate::rows::Kind;
 use serde_json::{Value, json};
 
 impl Board {
@@ -16,6 +17,8 @@ impl Board {
                 "peak_bandwidth": check.peak,
             })
         });
+        let queued =
+            (self.of_kind(Kind::Buffers)).filter_map(|score| Some((score, score.ratio()?)));
         json!({
             "device": self.device.name,
             "l2_bytes": self.device.l2_bytes,
@@ -29,9 +32,12 @@ impl Board {
                 "f64_flops": self.best_flops("f64"),
             },
             "clock_check": clock_check,
-            "geometric_mean": Summary::of(self.ratios()).map(|all| all.geometric_mean),
-            "large": self.summary(Scale::Large).map(json_summary),
-            "small": self.summary(Scale::Small).map(json_summary),
+            "geometric_mean": Summary::of(queued).map(|all| all.geometric_mean),
+            "large": self.summary(Timing::Queued).map(json_summary),
+            "small": {
+                "graph": self.summary(Timing::Graph).map(json_summary),
+                "lone": self.summary(Timing::Lone).map(json_summary),
+            },
             "rows": self.scores.iter().map(|score| self.json_row(score)).collect::<Value>(),
         })
     }
@@ -55,12 +61,22 @@ impl Board {
             },
             "ratio": score.ratio(),
             "peer_spread": peer.map(|peer| peer.spread),
+            "graph": score.pair(Timing::Graph).map(json_pair),
+            "lone": score.pair(Timing::Lone).map(json_pair),
             // No row has a target, but programs may still look these keys up.
             "floor": null,
             "meets_floor": null,
             "share_of_ceiling": self.share_of_ceiling(score),
         })
     }
+}
+
+fn json_pair(pair: Pair) -> Value {
+    json!({
+        "seconds": { "ours": pair.ours, "peer": pair.peer.seconds },
+        "ratio": pair.ratio(),
+        "peer_spread": pair.peer.spread,
+    })
 }
 
 fn json_summary(summary: Summary) -> Value {

@@ -1,12 +1,16 @@
 //! The scoreboard for people.
 
-use super::{Board, Scale, Score};
+use super::{Board, Score, Timing};
 use crate::Work;
 use crate::rows::Kind;
 
 const COLUMNS: &str = "\
 | Operation | Size | Ours | Peer | Peer / ours | Spread | Rate | Of ceiling | In L2 | 1 core | All cores |
 |---|---|--:|--:|--:|--:|--:|--:|---|--:|--:|";
+
+const SMALL_COLUMNS: &str = "\
+| Operation | Size | Ours in a graph | Peer | Peer / ours | Ours alone | Peer | Peer / ours | 1 core | All cores |
+|---|---|--:|--:|--:|--:|--:|--:|--:|--:|";
 
 const SECTIONS: [(Kind, &str); 4] = [
     (Kind::Buffers, "On device buffers, by events"),
@@ -26,11 +30,21 @@ impl Board {
     pub fn markdown(&self) -> String {
         let mut parts = vec!["# Scoreboard".to_owned(), self.machine()];
         for (kind, title) in SECTIONS {
-            let lines: Vec<_> = self.of_kind(kind).map(|score| self.line(score)).collect();
-            if !lines.is_empty() {
-                parts.push(format!("## {title}\n\n{COLUMNS}\n{}", lines.join("\n")));
-                parts.push(self.peers(kind));
+            let (small, others): (Vec<_>, Vec<_>) =
+                (self.of_kind(kind)).partition(|score| score.pair(Timing::Lone).is_some());
+            let small: Vec<_> = small.into_iter().map(small_line).collect();
+            let others: Vec<_> = others.into_iter().map(|score| self.line(score)).collect();
+            if !others.is_empty() {
+                parts.push(format!("## {title}\n\n{COLUMNS}\n{}", others.join("\n")));
             }
+            if !small.is_empty() {
+                let title = "Small buffers: in a graph by events, and alone by the host's clock";
+                parts.push(format!(
+                    "## {title}\n\n{SMALL_COLUMNS}\n{}",
+                    small.join("\n")
+                ));
+            }
+            parts.extend(self.of_kind(kind).next().map(|_| self.peers(kind)));
         }
         parts.push(format!("## Summary\n\n{}\n", self.findings()));
         parts.join("\n\n")
@@ -90,22 +104,19 @@ impl Board {
     }
 
     fn findings(&self) -> String {
-        let summed_up = |scale| {
-            let summary = self.summary(scale)?;
+        let summed_up = |timing| {
+            let summary = self.summary(timing)?;
             let (Score { row, size, .. }, least) = summary.worst;
             Some(format!(
-                "The peer's time over ours on device buffers, {scale} ({} rows): geometric mean \
-                 **{:.3}**, median {:.3}, worst {least:.3} ({row} at {size}).",
-                summary.rows, summary.geometric_mean, summary.median,
+                "The peer's time over ours on device buffers, {timing} ({} rows): geometric mean \
+                 **{:.3}**, median {:.3}, worst {least:.3} ({row} at {size}). Under 1.0: {}.",
+                summary.rows,
+                summary.geometric_mean,
+                summary.median,
+                list(self.ratios(timing).filter(|(_, ratio)| *ratio < 1.0)),
             ))
         };
-        let mut lines: Vec<_> = Scale::ALL.into_iter().filter_map(summed_up).collect();
-        if !lines.is_empty() {
-            let ratios = self.ratios();
-            let losses = ratios.filter(|(score, ratio)| score.row.element != "f64" && *ratio < 1.0);
-            let losses = list(losses.map(|(score, _)| score));
-            lines.push(format!("f32 and integer rows under 1.0: {losses}."));
-        }
+        let mut lines: Vec<_> = Timing::ALL.into_iter().filter_map(summed_up).collect();
 
         let is_alone = |score: &&Score| score.timed.is_ok() && score.ratio().is_none();
         let alone = self.of_kind(Kind::Buffers).filter(is_alone).count();
@@ -141,16 +152,26 @@ impl Board {
     }
 }
 
+fn small_line(score: &Score) -> String {
+    let mut cells = vec![score.row.to_string(), score.size.to_string()];
+    for pair in [Timing::Graph, Timing::Lone].map(|timing| score.pair(timing)) {
+        cells.extend([
+            shown(pair, |pair| time(pair.ours)),
+            shown(pair, |pair| time(pair.peer.seconds)),
+            shown(pair, |pair| format!("{:.3}", pair.ratio())),
+        ]);
+    }
+    let timed = score.timed.iter();
+    cells.extend(timed.flat_map(|timed| [shown(timed.cpu, time), shown(timed.cpu_parallel, time)]));
+    format!("| {} |", cells.join(" | "))
+}
+
 /// The scores by name, worst first.
-fn list<'a>(scores: impl Iterator<Item = &'a Score>) -> String {
-    let mut scores: Vec<_> = scores.map(|score| (score.ratio(), score)).collect();
-    scores.sort_by(|a, b| a.0.unwrap_or(0.0).total_cmp(&b.0.unwrap_or(0.0)));
-    let names = scores.iter().map(|(ratio, Score { row, size, .. })| {
-        format!(
-            "{row} at {size}{}",
-            shown(*ratio, |ratio| format!(" ({ratio:.3})"))
-        )
-    });
+fn list<'a>(ratios: impl Iterator<Item = (&'a Score, f64)>) -> String {
+    let mut ratios: Vec<_> = ratios.collect();
+    ratios.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let names = (ratios.iter())
+        .map(|(Score { row, size, .. }, ratio)| format!("{row} at {size} ({ratio:.3})"));
     (names.reduce(|all, name| all + ", " + &name)).unwrap_or_else(|| "none".into())
 }
 

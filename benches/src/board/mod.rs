@@ -10,8 +10,8 @@ mod summary;
 
 pub use ceiling::Ceilings;
 pub use clock_check::ClockCheck;
-pub use score::{Score, Timed};
-pub use summary::{Scale, Summary};
+pub use score::{Pair, Score, Timed};
+pub use summary::{Summary, Timing};
 
 use crate::Work;
 use crate::rows::Kind;
@@ -60,12 +60,9 @@ impl Board {
         rates.max_by(f64::total_cmp)
     }
 
-    /// The ratios of the operations on device buffers at one scale, if there are any.
-    pub fn summary(&self, scale: Scale) -> Option<Summary<'_>> {
-        Summary::of(
-            self.ratios()
-                .filter(|(score, _)| Scale::of(score.size) == scale),
-        )
+    /// The ratios of the operations on device buffers that are compared by `timing`, if any.
+    pub fn summary(&self, timing: Timing) -> Option<Summary<'_>> {
+        Summary::of(self.ratios(timing))
     }
 
     /// Whether every result was right, and the clock sound.
@@ -75,8 +72,9 @@ impl Board {
     }
 
     /// The scores that the means are over.
-    fn ratios(&self) -> impl Iterator<Item = (&Score, f64)> {
-        (self.of_kind(Kind::Buffers)).filter_map(|score| Some((score, score.ratio()?)))
+    fn ratios(&self, timing: Timing) -> impl Iterator<Item = (&Score, f64)> {
+        let suited = (self.of_kind(Kind::Buffers)).filter(move |score| timing.suits(score.size));
+        suited.filter_map(move |score| Some((score, score.pair(timing)?.ratio())))
     }
 
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Score> {

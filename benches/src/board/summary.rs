@@ -5,33 +5,33 @@ use crate::Size;
 use crate::race::median;
 use std::fmt;
 
-/// Whether a row is large or small.
+/// How both sides' calls are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scale {
-    /// Over 2^20 elements, or a product of over 2^20 multiply-adds.
-    Large,
-    /// All others.
-    Small,
+pub enum Timing {
+    /// Back to back on a stream. Only large rows are compared so, as our launches overlap.
+    Queued,
+    /// Back to back in a graph.
+    Graph,
+    /// One at a time, each with its wait, by the host's clock.
+    Lone,
 }
 
-impl Scale {
-    /// Both, in the order in which they are shown.
-    pub const ALL: [Self; 2] = [Self::Large, Self::Small];
+impl Timing {
+    /// All, in the order in which they are shown.
+    pub const ALL: [Self; 3] = [Self::Queued, Self::Graph, Self::Lone];
 
-    /// The scale of a row at `size`.
-    pub fn of(size: Size) -> Self {
-        match size.steps() > 1 << 20 {
-            true => Self::Large,
-            false => Self::Small,
-        }
+    /// Whether rows of this size are compared so. Large ones have over 2^20 elements or multiply-adds.
+    pub fn suits(self, size: Size) -> bool {
+        (size.steps() > 1 << 20) == (self == Self::Queued)
     }
 }
 
-impl fmt::Display for Scale {
+impl fmt::Display for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Large => "over 2^20 elements",
-            Self::Small => "up to 2^20 elements",
+            Self::Queued => "over 2^20 elements",
+            Self::Graph => "up to 2^20 elements, in a graph",
+            Self::Lone => "up to 2^20 elements, as lone calls",
         })
     }
 }

@@ -3,10 +3,12 @@
 #[macro_use]
 mod abi;
 mod fused;
+mod graph;
 mod job;
 mod library;
 
 pub use abi::{Blas, Scan};
+pub(crate) use graph::PeerGraph;
 pub use library::build;
 
 use abi::{Functions, check};
@@ -147,18 +149,6 @@ impl<'s> Peer<'s> {
     }
 
     reductions!(sum, min, max);
-
-    /// Replays a graph of `sums` calls of [`Self::sum`], which the first such call records.
-    pub fn sums_in_a_graph<'a>(
-        &self,
-        values: impl Into<Slice<'a, f32>>,
-        total: impl Into<SliceMut<'a, f32>>,
-        sums: usize,
-    ) -> Result<()> {
-        let (values, total) = (values.into(), output(total, 1)?);
-        let (from, len) = (values.device_address(), int(values.len())?);
-        call!(self, self.functions.graph_sum, from, total, len, int(sums)?)
-    }
 
     /// cuBLAS `dot`.
     pub fn dot<'a, T: Blas>(

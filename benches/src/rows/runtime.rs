@@ -4,6 +4,7 @@ use super::on_buffers::{Prepared, depth};
 use super::vector::pair;
 use crate::case::accept;
 use crate::lab::Input;
+use crate::peer::PeerGraph;
 use crate::{Case, Clock, Lab, Runner, Size};
 use anyhow::{Result, bail};
 use host::reference::validate;
@@ -83,6 +84,8 @@ struct Sums<'a> {
     total: Buffer<f32>,
     /// With none, a call is one sum and the wait for it.
     graph: Option<Graph>,
+    /// Recorded at the peer's first call.
+    peer_graph: Option<PeerGraph<'a>>,
 }
 
 pub fn lone_sum<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
@@ -92,6 +95,7 @@ pub fn lone_sum<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
         input,
         total,
         graph: None,
+        peer_graph: None,
     }))
 }
 
@@ -110,6 +114,7 @@ pub fn graph_sum<'a>(lab: &'a Lab, size: Size) -> Prepared<'a> {
         input,
         total,
         graph,
+        peer_graph: None,
     }))
 }
 
@@ -122,7 +127,15 @@ impl Case for Sums<'_> {
         let (stream, input, total) = (self.lab.stream, self.input.device, &mut self.total);
         match (runner, &self.graph) {
             (Runner::Ours, Some(graph)) => return Ok(stream.replay(graph)?),
-            (Runner::Peer, Some(_)) => return self.lab.peer()?.sums_in_a_graph(input, total, SUMS),
+            (Runner::Peer, Some(_)) => {
+                let peer = self.lab.peer()?;
+                let graph = match self.peer_graph.take() {
+                    Some(graph) => graph,
+                    // SAFETY: the case holds both buffers, and cases run one at a time.
+                    None => unsafe { peer.capture(SUMS, || peer.sum(input, &mut *total))? },
+                };
+                return self.peer_graph.insert(graph).replay();
+            }
             (Runner::Ours, None) => ops::sum(stream, input, total)?,
             (Runner::Peer, None) => self.lab.peer()?.sum(input, total)?,
             (Runner::Cpu(_), _) => bail!("this row has no CPU time"),
