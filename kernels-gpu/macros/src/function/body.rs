@@ -11,6 +11,8 @@ use syn::{
 };
 
 const NEVER_RUN: &str = "this pipeline is never run; end it with a terminal such as `sum()`, `collect()` or `for_each(…)`";
+const AS_A_VALUE: &str = "a pipeline cannot be put in a tuple, an array or a struct, or passed to a function; end it with \
+    a terminal here, or give it a `let` of its own";
 const SECOND: &str = "a #[gpu] function holds one pipeline; move this one to a function of its own, and call both from the host";
 const NESTED: &str = "a pipeline cannot stand in a block, a branch, a loop or a closure; within a closure use `iter()`, and put \
     loops and choices in the host code that calls this function";
@@ -134,6 +136,12 @@ impl Finder<'_> {
 
     fn top_level(&mut self, statement: &mut Stmt) {
         let Stmt::Local(local) = statement else {
+            if let Stmt::Expr(alone, _) = statement
+                && self.is_pipeline(alone)
+            {
+                self.pipeline(&mut alone.clone());
+                return self.refuse(&alone, NEVER_RUN);
+            }
             return self.visit_stmt_mut(statement);
         };
         let names = bindings(&local.pat);
@@ -142,6 +150,7 @@ impl Finder<'_> {
                 self.pipeline(&mut init.expr);
                 self.pending.push(name.clone());
             }
+            (Some(init), []) if self.is_pipeline(&init.expr) => self.refuse(&init.expr, NEVER_RUN),
             _ => self.visit_local_mut(local),
         }
         self.locals.extend(names);
@@ -294,7 +303,10 @@ impl VisitMut for Finder<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         if self.is_pipeline(expression) {
             self.pipeline(&mut expression.clone());
-            return self.refuse(&expression, if self.depth > 0 { NESTED } else { NEVER_RUN });
+            return self.refuse(
+                &expression,
+                if self.depth > 0 { NESTED } else { AS_A_VALUE },
+            );
         }
         match expression {
             Expr::MethodCall(call) if self.is_pipeline(&call.receiver) => {

@@ -73,4 +73,10 @@ fn length_from_a_mutable(n: usize) -> usize {
     (0..end).gpu_iter().sum()
 }
 
+#[gpu]
+fn in_a_tuple(x: &[f32]) -> f32 {
+    let (factor, items) = (2.0, x.gpu_iter());
+    factor * items.sum::<f32>()
+}
+
 fn main() {}
