@@ -1,8 +1,13 @@
 //! `as-loaded MAJOR MINOR FOLDER MODULE...` writes each module as a Hopper GPU gets it from a
 //! driver of that CUDA version.
 
+#[path = "../kernels-gpu/builder/src/early.rs"]
+#[allow(dead_code)]
+mod early;
 #[path = "../host/src/backend/gpu/rewrite.rs"]
 mod rewrite;
+#[path = "../kernels-gpu/builder/src/target.rs"]
+mod target;
 
 use std::{env, error::Error, fs, path::Path};
 
@@ -10,10 +15,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args().collect();
     let driver = (arguments[1].parse()?, arguments[2].parse()?);
     for path in arguments[4..].iter().map(Path::new) {
-        let ptx = fs::read_to_string(path)?;
-        let early = rewrite::for_early_start(&rewrite::for_driver(&ptx, driver));
+        let early = early::form(&fs::read_to_string(path)?).ok_or("a module cannot start early")?;
         let target = Path::new(&arguments[3]).join(path.file_name().ok_or("not a file")?);
-        fs::write(target, early.ok_or("a module cannot start early")?)?;
+        fs::write(target, &*rewrite::for_driver(&early, driver))?;
     }
     Ok(())
 }

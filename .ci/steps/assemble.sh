@@ -10,17 +10,25 @@ rustc --edition 2024 -O -D warnings -o "$scratch/as-loaded" .ci/as-loaded.rs
 
 # assemble ASSEMBLER ARCH FOLDER [OPTION...]: leaves a cubin beside each module in the folder.
 assemble() {
-    basename -s .ptx "${modules[@]}" | xargs -P "$(nproc)" -I NAME \
+    local files=("$3"/*.ptx)
+    basename -s .ptx "${files[@]}" | xargs -P "$(nproc)" -I NAME \
         "$1" -arch="$2" "${@:4}" "$3/NAME.ptx" -o "$3/NAME.cubin" 2>&1 | sed "s/^/$2: /"
-    echo "${#modules[@]} modules assemble for $2 with ptxas $("$1" --version | grep -o 'V[0-9][0-9.]*')"
+    echo "${#files[@]} modules assemble for $2 with ptxas $("$1" --version | grep -o 'V[0-9][0-9.]*')"
 }
 
-mkdir "$scratch"/{sm_75,sm_90}
-cp "${modules[@]}" "$scratch/sm_75"
-"$scratch/as-loaded" 13 0 "$scratch/sm_90" "${modules[@]}"
-for arch in sm_75 sm_90; do
-    assemble ptxas "$arch" "$scratch/$arch" --warn-on-local-memory-usage --warn-on-spills |
+mkdir "$scratch"/{sm_75,sm_80,sm_90a}
+for arch in sm_75 sm_80; do
+    grep -lx ".target $arch" "${modules[@]}" | xargs -r cp -t "$scratch/$arch" || rmdir "$scratch/$arch"
+done
+"$scratch/as-loaded" 13 0 "$scratch/sm_90a" "${modules[@]}"
+for folder in "$scratch"/sm_*; do
+    assemble ptxas "${folder##*/}" "$folder" --warn-on-local-memory-usage --warn-on-spills |
         tee -a "$scratch/warnings"
+done
+if grep 'Potential Performance Loss' "$scratch/warnings"; then
+    fail "ptxas gave up a feature of Hopper in the entries above"
+fi
+for arch in sm_75 sm_90a; do
     for type in f32 f64 i32 i64; do
         cuobjdump -sass "$scratch/$arch/add_$type.cubin" >"$scratch/sass"
         expect LDG.E.128 "$scratch/sass"
@@ -36,6 +44,6 @@ fi
 # These are the assemblers in the R535 and R550 drivers.
 for minor in 2 4; do
     conda_install "cuda-12.$minor" "cuda-version=12.$minor" cuda-nvcc-tools
-    "$scratch/as-loaded" 12 "$minor" "$scratch/sm_90" "${modules[@]}"
-    assemble "$cache/cuda-12.$minor/bin/ptxas" sm_90 "$scratch/sm_90"
+    "$scratch/as-loaded" 12 "$minor" "$scratch/sm_90a" "${modules[@]}"
+    assemble "$cache/cuda-12.$minor/bin/ptxas" sm_90a "$scratch/sm_90a"
 done

@@ -1,5 +1,7 @@
 //! How to run a launch.
 
+use kernels_gpu::entry::Target;
+
 /// How the emulator runs kernels. By default it uses every core, with the checks off.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -68,8 +70,10 @@ impl Options {
         }
     }
 
-    /// Gives a block only as much shared memory as a GPU of this compute capability does. Name the
-    /// smallest GPU that you target. The default is the most that any has, 227 KiB.
+    /// Stands for a GPU of this compute capability: a block has only as much shared memory as there,
+    /// a kernel for a later target is refused, and the operations pick the kernels that they would.
+    ///
+    /// By default a block has the most that any GPU gives, 227 KiB, and kernels of every target run.
     ///
     /// ```
     /// # use host_emulator::Options;
@@ -82,6 +86,13 @@ impl Options {
             compute_capability: Some((major, minor)),
             ..self
         }
+    }
+
+    /// The last target of the GPU that is named, if one is.
+    #[doc(hidden)]
+    pub fn target(&self) -> Option<Target> {
+        let (major, minor) = self.compute_capability?;
+        Some(Target::of_gpu(major, minor))
     }
 
     /// The most shared memory that a block may have.

@@ -46,6 +46,7 @@ impl Emulator {
             max_block_threads: 1024,
             max_block: Dim3::new(1024, 1024, 64),
             max_grid: Dim3::new(i32::MAX as usize, 65535, 65535),
+            target: options.target(),
         };
         // Empty buffers point at address 0.
         let memories = Memory::new(0).map(|empty| (0, empty)).into_iter().collect();

@@ -1,6 +1,6 @@
 //! What a device is, and its limits.
 
-use kernels_gpu::Dim3;
+use kernels_gpu::{Dim3, entry::Target};
 
 /// A device's name and limits. The emulator has the launch limits of a recent GPU.
 #[derive(Clone, Debug)]
@@ -26,6 +26,14 @@ pub struct DeviceInfo {
     pub max_block: Dim3,
     /// The largest grid in each dimension.
     pub max_grid: Dim3,
+    /// The last target that it runs. An emulator that stands for no GPU has none, and runs them all.
+    pub(crate) target: Option<Target>,
+}
+
+impl DeviceInfo {
+    pub(crate) fn runs(&self, target: Target) -> bool {
+        self.target.is_none_or(|own| own >= target)
+    }
 }
 
 /// Turing, the `sm_75` that the PTX is built for.

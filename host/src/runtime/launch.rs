@@ -2,7 +2,7 @@
 
 use super::{allocation::Region, stream::Stream};
 use crate::backend::{DeviceInfo, Launch, RawArg};
-use crate::{Dim3, Error, Kernel, Result, Shape};
+use crate::{Device, Dim3, Error, Kernel, Result, Shape};
 use kernels_gpu::__private::MAX_PARAMS;
 use kernels_gpu::entry::{CONSTANT_BYTES, Entry, RawView};
 use smallvec::SmallVec;
@@ -70,6 +70,27 @@ macro_rules! tuples {
 }
 
 tuples!(A PA B PB C PC D PD E PE F PF G PG H PH I PI J PJ K PK L PL);
+
+impl Device {
+    /// Whether the device can run `kernel`: its [target](kernels_gpu::entry::Target) suits the device
+    /// and its driver, and for a GPU it has been compiled. If not, launch a plainer kernel.
+    ///
+    /// ```
+    /// use host::kernels_gpu::{Thread, kernel};
+    /// use host::{Device, emulator::Options};
+    ///
+    /// #[kernel(target = sm_80)]
+    /// fn for_ampere(_thread: &Thread) {}
+    ///
+    /// let turing = Device::emulator_with(Options::default().compute_capability(7, 5));
+    /// assert!(!turing.can_run(for_ampere::kernel()));
+    /// ```
+    pub fn can_run<P>(&self, kernel: Kernel<P>) -> bool {
+        kernel.entry().is_some_and(|entry| {
+            self.info().runs(entry.target()) && (entry.ptx().is_ok() || !self.is_gpu())
+        })
+    }
+}
 
 impl Stream {
     /// Queues a kernel: CUDA's `kernel<<<grid, block>>>(args)`. Its first launch loads it.
@@ -182,6 +203,12 @@ pub(crate) fn check_shape(shape: Shape, device: &DeviceInfo) -> Result<(), Strin
 }
 
 fn check_limits(launch: &Launch, device: &DeviceInfo) -> Result<(), String> {
+    let needed = launch.entry.target();
+    if let Some(own) = device.target.filter(|_| !device.runs(needed)) {
+        return Err(format!(
+            "it is for {needed}, but the device runs only kernels up to {own}"
+        ));
+    }
     check_shape(launch.shape, device)?;
     let block = launch.shape.block;
     if let Some(required) = launch

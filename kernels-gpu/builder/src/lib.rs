@@ -19,6 +19,8 @@
 //! | `KERNELS_GPU_PTX=skip` | Never compile, for quick work on the emulator. |
 //! | `KERNELS_GPU_TOOLCHAIN=DIR` | Compile with `DIR/bin/cargo` and `DIR/bin/rustc`. |
 
+mod compact;
+mod early;
 #[cfg(feature = "extract")]
 mod extract;
 mod fault;
@@ -31,6 +33,7 @@ mod rust_cuda;
 mod rustc;
 mod shipped;
 mod syntax;
+mod target;
 mod twins;
 #[cfg(any(feature = "extract", feature = "rust-cuda"))]
 mod workspace;
@@ -150,7 +153,17 @@ impl Builder {
     }
 
     fn provide_library(&self, package: &Package, mode: &str) -> Result<(), Failure> {
-        let directory = self.compile_library(package, mode)?;
+        let directory = package.out.join("ptx");
+        self.compile_library(package, mode, &directory)?;
+        for (stem, ptx) in twins::modules(&directory)? {
+            if let Some(early) = early::form(&ptx) {
+                let file = format!("{stem}.{}", early::EXTENSION);
+                fs::write(directory.join(file), early)?;
+            }
+        }
+        if other_compiler(package).is_some() {
+            println!("cargo::rustc-env=KERNELS_GPU_SM_75_ONLY=rust-cuda compiles only for sm_75");
+        }
         println!(
             "cargo::rustc-env=KERNELS_GPU_PTX_DIR={}",
             directory.display()
@@ -158,7 +171,9 @@ impl Builder {
         Ok(())
     }
 
-    fn compile_library(&self, package: &Package, mode: &str) -> Result<PathBuf, Failure> {
+    /// Leaves every module of the library in `directory`.
+    fn compile_library(&self, package: &Package, mode: &str, directory: &Path) -> Result<(), Failure> {
+        let _ = fs::remove_dir_all(directory);
         let sources = shipped::fingerprint(&package.directory, &self.watched)?;
         let shipped = self
             .shipped
@@ -172,17 +187,13 @@ impl Builder {
                 write_modules(&compiled, &shipped)?;
                 twins::pack(&shipped)?;
                 shipped::record(&shipped, &sources)?;
-                Ok(twins::unpack(shipped, package.out.join("ptx"))?)
+                Ok(twins::unpack(&shipped, directory)?)
             }
             Some(shipped) if shipped::is_current(&shipped, &sources) => {
-                Ok(twins::unpack(shipped, package.out.join("ptx"))?)
+                Ok(twins::unpack(&shipped, directory)?)
             }
             _ if mode == "skip" => Err(Failure::skipped()),
-            _ => {
-                let directory = package.out.join("ptx");
-                write_modules(&compile.unwrap_or(rustc::compile)(package)?, &directory)?;
-                Ok(directory)
-            }
+            _ => write_modules(&compile.unwrap_or(rustc::compile)(package)?, directory),
         }
     }
 }
@@ -230,10 +241,7 @@ fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
         for warning in module.warnings {
             println!("cargo::warning={warning}");
         }
-        // The spaces between operands are a twentieth of the text.
-        let compact = "%[-0123456789".chars().fold(module.ptx, |ptx, start| {
-            ptx.replace(&format!(", {start}"), &format!(",{start}"))
-        });
+        let compact = compact::compact(&module.ptx, &module.name);
         fs::write(directory.join(module.file_stem + ".ptx"), compact)?;
     }
     Ok(())

@@ -4,6 +4,7 @@
 //! so a module changes only when its own code does.
 
 use crate::syntax::{self, Item, code, is_name_part, words};
+use crate::target::{self, SM_90A, TARGETS, Target};
 use crate::{fault, narrow, remainder};
 use std::collections::HashMap;
 
@@ -23,6 +24,9 @@ const ARRAYS: [(&str, &str); 3] = [
     ),
 ];
 
+/// How the hardware layer names the running entry's parameters, before their number.
+const PARAMETER: &str = "kernels_gpu_param_";
+
 /// What the driver supplies when it loads a module.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
@@ -34,6 +38,8 @@ struct Marker {
     layout: u32,
     place: u32,
     line: usize,
+    target: Target,
+    cluster: u32,
 }
 
 /// One entry's finished PTX.
@@ -83,7 +89,9 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
             ));
         }
         body.extend(finish_entry(entry, &marker, helpers_trap));
-        let body = renumber(&body.join("\n"), &helpers).replace(entry.name, name);
+        let body = renumber(&body.join("\n"), &helpers)
+            .replace(entry.name, name)
+            .replace(PARAMETER, &format!("{name}_param_"));
         let functions = helpers.iter().copied().chain([entry]);
         let warnings = functions
             .filter(|item| remainder::correct(&item.lines).1)
@@ -104,12 +112,16 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
                 if is_original { marker.place } else { 0 }
             ),
         ];
-        lines.extend(module.header.iter().map(|line| line.to_string()));
+        lines.extend(module.header.iter().map(|line| target::raise(line, marker.target)));
         lines.extend(
             ARRAYS
                 .iter()
                 .filter(|(name, _)| body.contains(name))
-                .map(|(_, line)| line.to_string()),
+                .map(|(_, line)| match marker.target {
+                    // Hopper's tiles are swizzled by their address.
+                    SM_90A => line.replace(".extern .shared .align 16", ".extern .shared .align 1024"),
+                    _ => line.to_string(),
+                }),
         );
         lines.push(body + "\n");
         modules.push(Module {
@@ -136,6 +148,8 @@ fn marker(entry: &Item) -> Option<Marker> {
         layout: numbers.next()??,
         place: numbers.next()??,
         line: numbers.next().flatten().unwrap_or(0) as usize,
+        target: *TARGETS.get(numbers.next().flatten().unwrap_or(0) as usize)?,
+        cluster: numbers.next().flatten().unwrap_or(1),
     })
 }
 
@@ -192,6 +206,9 @@ fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String
         .unwrap_or_default();
     if helpers_trap {
         lines.insert(opening + 1, fault::publish_record(entry.name));
+    }
+    if marker.cluster > 1 {
+        lines.insert(opening, format!(".reqnctapercluster {}, 1, 1", marker.cluster));
     }
     if marker.min_blocks != 0 {
         lines.insert(opening, format!(".minnctapersm {}", marker.min_blocks));
@@ -281,6 +298,15 @@ $L__BB7_1:
             second.contains("%why,1;bra $fault;")
                 && second.contains(&fault::publish_record("second"))
         );
+    }
+
+    #[test]
+    fn each_module_is_for_the_target_of_its_kernel() {
+        let ptx = PTX.replace("2 77 5", "2 77 5 9 3 2");
+        let modules = modules(&ptx, "rustc 1", true).unwrap();
+        for text in ["8.0\n.target sm_90a\n", ".align 1024", ".reqnctapercluster 2,"] {
+            assert!(modules[0].ptx.contains(text) && !modules[1].ptx.contains(text));
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Ships one copy of the modules that differ only in their entry, as those for `i32` and `u32` do.
 
-use std::{fs, io, path::Path, path::PathBuf};
+use std::{fs, io, path::Path};
 
 /// The file beside the PTX with a line for each module that is left out: its file's stem, that of
 /// its twin, and its own `// entry:` line.
@@ -17,7 +17,8 @@ fn renamed((twin_stem, twin): (&str, &str), stem: &str, header: &str) -> Option<
     Some(ptx.replace(&id(twin_header)?, &id(header)?))
 }
 
-fn modules(directory: &Path) -> io::Result<Vec<(String, String)>> {
+/// The stem and the text of each module in `directory`.
+pub fn modules(directory: &Path) -> io::Result<Vec<(String, String)>> {
     let mut modules = Vec::new();
     for file in fs::read_dir(directory)? {
         let path = file?.path();
@@ -52,15 +53,11 @@ pub fn pack(shipped: &Path) -> io::Result<()> {
     fs::write(shipped.join(LIST), list)
 }
 
-/// A directory with every module: `shipped` itself if none is left out, and else `whole`.
-pub fn unpack(shipped: PathBuf, whole: PathBuf) -> io::Result<PathBuf> {
+/// Writes every module to `whole`, with those that `shipped` leaves out.
+pub fn unpack(shipped: &Path, whole: &Path) -> io::Result<()> {
     let list = fs::read_to_string(shipped.join(LIST)).unwrap_or_default();
-    if list.is_empty() {
-        return Ok(shipped);
-    }
-    let _ = fs::remove_dir_all(&whole);
-    fs::create_dir_all(&whole)?;
-    for (twin_stem, twin) in modules(&shipped)? {
+    fs::create_dir_all(whole)?;
+    for (twin_stem, twin) in modules(shipped)? {
         for line in list.lines() {
             if let [stem, of, header] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
                 && of == twin_stem
@@ -71,7 +68,7 @@ pub fn unpack(shipped: PathBuf, whole: PathBuf) -> io::Result<PathBuf> {
         }
         fs::write(whole.join(twin_stem + ".ptx"), twin)?;
     }
-    Ok(whole)
+    Ok(())
 }
 
 #[cfg(test)]
@@ -96,7 +93,8 @@ mod tests {
         let all = modules(&shipped)?;
         pack(&shipped)?;
         assert_eq!(modules(&shipped)?, [all[0].clone(), all[2].clone()]);
-        assert_eq!(modules(&unpack(shipped, root.join("whole"))?)?, all);
+        unpack(&shipped, &root.join("whole"))?;
+        assert_eq!(modules(&root.join("whole"))?, all);
         fs::remove_dir_all(root)
     }
 }

@@ -82,6 +82,10 @@ impl Kernel {
             .filter(|param| param.shared_len.is_none())
     }
 
+    fn needs_newer_gpu(&self) -> bool {
+        (self.options.target.as_ref()).is_some_and(|target| target != "Sm75")
+    }
+
     /// The type that shares the function's name, with its `kernel()`.
     fn handle(&self, instances: usize) -> TokenStream {
         let (visibility, signature) = (&self.function.vis, &self.function.sig);
@@ -129,12 +133,12 @@ impl Kernel {
             instance.suffix
         );
         let id = identity::entry_id(&name, origin.source.clone());
-        let ptx = identity::ptx(root, origin, &name, id);
+        let ptx = identity::ptx(root, origin, &name, id, self.needs_newer_gpu());
         let (bindings, key, constants) = (&instance.bindings, self.key(), self.constants(&this));
         let types = self.params.iter().map(|param| &param.ty);
         let emulate = self.call(
             &this,
-            quote!(#glue::core(__machine)),
+            quote!(#glue::core(__machine, #this::TARGET)),
             |index| quote!(#glue::argument(__machine, #index)),
         );
         let entry = identity::wants_entries().then(|| self.ptx_entry(&this, &name, id));
@@ -183,6 +187,9 @@ impl Kernel {
             or_zero(&self.options.block),
             or_zero(&self.options.min_blocks),
         );
+        let target = (self.options.target.iter())
+            .map(|target| quote!(const TARGET: #root::entry::Target = #root::entry::Target::#target;));
+        let cluster = (self.options.cluster.iter()).map(|blocks| quote!(const CLUSTER: #usize = #blocks;));
         let checks = self.options.block.iter().map(|_| {
             quote!(::core::assert!(
                 ::core::matches!(#this::BLOCK, 1..=1024),
@@ -210,6 +217,8 @@ impl Kernel {
         quote! {
             const BLOCK: #usize = #block;
             const MIN_BLOCKS: #usize = #min_blocks;
+            #(#target)*
+            #(#cluster)*
             const PARAMS: &'static [#root::entry::Param] = &[#(#passed),*];
             const SHARED: &'static [#glue::SharedArray] = &[#(#arrays),*];
             const LAYOUT: ::core::primitive::u32 = {
@@ -218,7 +227,7 @@ impl Kernel {
                     #is_function || #count <= #glue::MAX_PARAMS,
                     "this kernel takes too many arguments: group values in a `Pod` struct"
                 );
-                #glue::layout(#this::BLOCK, &[#(#layout),*])
+                #glue::layout(#this::BLOCK, #this::CLUSTER, &[#(#layout),*])
             };
             const PLACE: ::core::primitive::u32 =
                 #glue::place(::core::module_path!(), ::core::line!(), ::core::column!());
@@ -245,8 +254,9 @@ impl Kernel {
                     const { #this::SHARED[#index].len },
                 ))
             } else {
-                let raw = passed.next().map(&raw);
-                quote!(#glue::FromRaw::from_raw(&__thread, #raw))
+                let index = passed.next();
+                let raw = index.map(&raw);
+                quote!(#glue::FromRaw::from_parameter::<#index>(&__thread, #raw))
             }
         });
         quote! {
@@ -273,15 +283,19 @@ impl Kernel {
             { #this::LAYOUT },
             { #this::PLACE },
             { ::core::line!() },
+            { #this::TARGET as ::core::primitive::usize },
+            { #this::CLUSTER },
         >(__fault_record));
         let call = self.call(this, core, |index| {
             let argument = argument(index);
             quote!(#argument.0)
         });
+        let newer = self.needs_newer_gpu().then(|| quote!(newer));
         quote! {
             #[cfg(target_arch = "nvptx64")]
             const _: () = {
                 #glue::ptx_entry! {
+                    #newer
                     #[unsafe(export_name = #symbol)]
                     #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
                     fn __entry(__fault_record: ::core::primitive::u64, #(#arguments),*) {

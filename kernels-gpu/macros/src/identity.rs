@@ -56,7 +56,7 @@ fn crate_kind() -> &'static str {
 
 /// Defines `__PTX`: the modules that were compiled from such a kernel, and what to say if none turns
 /// out to be this one's. If there are none for a reason that the builder has not given, it complains.
-pub fn ptx(root: &TokenStream, origin: &Origin, name: &str, id: u32) -> TokenStream {
+pub fn ptx(root: &TokenStream, origin: &Origin, name: &str, id: u32, needs_newer_gpu: bool) -> TokenStream {
     let whole = env::var_os("KERNELS_GPU_PTX_DIR").filter(|_| crate_kind() == "library");
     let whole = whole.map_or(Vec::new(), |directory| {
         modules(root, directory.as_ref(), name, id)
@@ -69,7 +69,8 @@ pub fn ptx(root: &TokenStream, origin: &Origin, name: &str, id: u32) -> TokenStr
         let modules: Vec<_> = own.chain(whole.iter().cloned()).collect();
         let failure =
             directory.and_then(|directory| fs::read_to_string(directory.join("error")).ok());
-        let known = env::var("KERNELS_GPU_NO_PTX").ok();
+        let too_new = env::var("KERNELS_GPU_SM_75_ONLY").ok();
+        let known = (env::var("KERNELS_GPU_NO_PTX").ok()).or(too_new.filter(|_| needs_newer_gpu));
         let reason =
             (failure.clone().or(known.clone())).unwrap_or_else(|| unexplained().to_owned());
         // An editor may expand the macro with no file behind it.
@@ -160,11 +161,18 @@ fn modules(root: &TokenStream, directory: &Path, name: &str, id: u32) -> Vec<Tok
             .lines()
             .nth(1)?
             .strip_prefix(&format!("// entry: {id} "))?;
+        // `early.rs` of the builder writes this.
+        let early = path.with_extension("early");
+        let early = match early.exists().then(|| early.to_string_lossy()) {
+            Some(path) => quote!(Some(::core::include_str!(#path))),
+            None => quote!(None),
+        };
         let mut numbers = header.split(' ').map(|number| number.parse::<u32>().ok());
         let (layout, path) = (numbers.next()??, path.to_string_lossy());
         let place = numbers.next().flatten().unwrap_or(0);
         Some(quote!(#root::__private::Module {
             ptx: ::core::include_str!(#path),
+            early: ::core::option::Option::#early,
             layout: #layout,
             place: #place,
         }))

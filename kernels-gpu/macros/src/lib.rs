@@ -23,6 +23,7 @@ use quote::quote;
 /// | `T = Number` | The same for `f32`, `f64`, `i32`, `u32`, `i64` and `u64`. |
 /// | `block = 256` | The only block the kernel may be launched with, which makes it a constant. |
 /// | `min_blocks = 2` | Limit registers so that this many blocks fit on a multiprocessor. |
+/// | `target = sm_80` | The oldest GPUs that it is for: `sm_75`, which is the default, `sm_80`, `sm_90` or `sm_90a`. |
 ///
 /// `#[shared(LEN)]` on a `Shared` parameter fixes its length, and the host passes nothing for it.
 #[proc_macro_attribute]

@@ -9,6 +9,10 @@ use syn::{Error, Expr, GenericArgument, GenericParam, Generics, Ident, Result, T
 pub struct Options {
     pub block: Option<Expr>,
     pub min_blocks: Option<Expr>,
+    /// A variant of `Target`.
+    pub target: Option<Ident>,
+    /// The blocks in a cluster. Only the library's own kernels can make use of them.
+    pub cluster: Option<Expr>,
     lists: Vec<(Ident, Vec<TokenStream>)>,
 }
 
@@ -22,13 +26,17 @@ impl Parse for Options {
                 options.block.replace(input.parse()?).is_some()
             } else if key == "min_blocks" {
                 options.min_blocks.replace(input.parse()?).is_some()
+            } else if key == "target" {
+                options.target.replace(target(input)?).is_some()
+            } else if key == "__cluster" {
+                options.cluster.replace(input.parse()?).is_some()
             } else if let Some(list) = list(input)? {
                 let repeated = options.lists.iter().any(|(name, _)| *name == key);
                 options.lists.push((key.clone(), list));
                 repeated
             } else {
                 let message =
-                    "expected `block = N`, `min_blocks = N` or a list such as `T = [f32, u32]`";
+                    "expected `block = N`, `min_blocks = N`, `target = sm_80` or a list such as `T = [f32, u32]`";
                 return Err(Error::new_spanned(key, message));
             };
             if repeated {
@@ -42,6 +50,17 @@ impl Parse for Options {
             return Err(Error::new_spanned(min_blocks, "`min_blocks` needs `block`"));
         }
         Ok(options)
+    }
+}
+
+fn target(input: ParseStream) -> Result<Ident> {
+    let name: Ident = input.parse()?;
+    match name.to_string().strip_prefix("sm_") {
+        Some(number @ ("75" | "80" | "90" | "90a")) => Ok(Ident::new(&format!("Sm{number}"), name.span())),
+        _ => Err(Error::new_spanned(
+            name,
+            "the target is `sm_75`, `sm_80`, `sm_90` or `sm_90a`",
+        )),
     }
 }
 

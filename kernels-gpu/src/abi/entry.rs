@@ -9,6 +9,7 @@
 
 #[doc(hidden)]
 pub use crate::hardware::Refusal;
+pub use crate::hardware::Target;
 
 use crate::Dim3;
 use bytemuck::{Pod, Zeroable};
@@ -58,9 +59,21 @@ impl Entry {
         self.0.name
     }
 
-    /// A PTX module for sm_75 and later that holds this entry alone, or why there is none.
+    /// A PTX module for the [target](Self::target) that holds this entry alone, or why there is none.
     pub fn ptx(&self) -> Result<&'static str, &'static str> {
         self.0.ptx
+    }
+
+    /// The same module for compute capability 9.0 and later, in the form that may be launched while
+    /// the kernel before it still runs.
+    #[doc(hidden)]
+    pub fn early_ptx(&self) -> Option<&'static str> {
+        self.0.early_ptx
+    }
+
+    /// The oldest GPUs that run it.
+    pub fn target(&self) -> Target {
+        self.0.target
     }
 
     /// The compiler that made the PTX, such as `rustc 1.95.0`.

@@ -1,7 +1,7 @@
 //! What the code from `#[kernel]` and `unroll!` calls. Not public API.
 
 use crate::entry::{Entry, Kernel, Param, ParamKind, RawView};
-use crate::hardware::{Core, Space};
+use crate::hardware::{Core, Space, Target};
 use crate::view::{Readable, View};
 use crate::{Shared, Thread};
 use bytemuck::Pod;
@@ -19,6 +19,9 @@ pub trait Instance<const INDEX: usize> {
     /// The threads in a block, or 0 for any number.
     const BLOCK: usize;
     const MIN_BLOCKS: usize;
+    const TARGET: Target = Target::Sm75;
+    /// The blocks, side by side in x, that run together and reach each other's shared memory.
+    const CLUSTER: usize = 1;
     const PARAMS: &'static [Param];
     const SHARED: &'static [SharedArray];
     /// See [`layout`].
@@ -39,6 +42,7 @@ pub trait Instance<const INDEX: usize> {
 /// PTX from a kernel of the same name and source, which may stand elsewhere in the crate.
 pub struct Module {
     pub ptx: &'static str,
+    pub early: Option<&'static str>,
     pub layout: u32,
     /// 0 if the module can only be from this kernel.
     pub place: u32,
@@ -55,12 +59,12 @@ pub const fn entry<K: Instance<INDEX>, const INDEX: usize>(
     const OTHER_LAYOUT: &str = "its block, shared arrays or parameter types differ between the \
         host's build and the GPU's; they must not depend on the target, the profile or another \
         crate's features";
-    let mut ptx = Err(absent);
+    let (mut ptx, mut early_ptx) = (Err(absent), None);
     while let [module, rest @ ..] = modules {
         if module.place == K::PLACE || module.place == 0 {
-            ptx = match module.layout == K::LAYOUT {
-                true => Ok(module.ptx),
-                false => Err(OTHER_LAYOUT),
+            (ptx, early_ptx) = match module.layout == K::LAYOUT {
+                true => (Ok(module.ptx), module.early),
+                false => (Err(OTHER_LAYOUT), None),
             };
         }
         modules = rest;
@@ -69,6 +73,9 @@ pub const fn entry<K: Instance<INDEX>, const INDEX: usize>(
         name,
         id,
         ptx,
+        early_ptx,
+        target: K::TARGET,
+        cluster: K::CLUSTER,
         params: K::PARAMS,
         block: K::BLOCK,
         shared_arrays: K::SHARED,
@@ -82,6 +89,9 @@ pub struct EntryParts {
     pub name: &'static str,
     pub id: u32,
     pub ptx: Result<&'static str, &'static str>,
+    pub early_ptx: Option<&'static str>,
+    pub target: Target,
+    pub cluster: usize,
     pub params: &'static [Param],
     pub block: usize,
     pub shared_arrays: &'static [SharedArray],
@@ -122,6 +132,14 @@ pub trait FromRaw<'a>: Sized {
     /// # Safety
     /// `raw` must follow the calling convention in [`crate::entry`].
     unsafe fn from_raw(thread: &'a Thread, raw: Self::Raw) -> Self;
+
+    /// # Safety
+    /// `raw` must be the running entry's parameter `INDEX`, counted after the fault record.
+    #[inline(always)]
+    unsafe fn from_parameter<const INDEX: usize>(thread: &'a Thread, raw: Self::Raw) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::from_raw(thread, raw) }
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -173,9 +191,9 @@ pub const fn param<P: FromRaw<'static>>(name: &'static str) -> Param {
 }
 
 /// A hash of what the host and the PTX must agree on, in 31 bits as an entry's id is: the block,
-/// and each parameter with its length if it is a fixed array.
-pub const fn layout(block: usize, params: &[(Param, usize)]) -> u32 {
-    let (mut hash, mut index) = (mix(0, block), 0);
+/// the cluster, and each parameter with its length if it is a fixed array.
+pub const fn layout(block: usize, cluster: usize, params: &[(Param, usize)]) -> u32 {
+    let (mut hash, mut index) = (mix(0, block | (cluster - 1) << 16), 0);
     while index < params.len() {
         let (param, len) = params[index];
         hash = mix(mix(hash, param.kind as usize), len);

@@ -6,11 +6,13 @@
 mod dim3;
 mod number_type;
 mod refusal;
+mod target;
 pub mod unroll;
 
 pub use dim3::Dim3;
 pub use number_type::NumberType;
 pub use refusal::Refusal;
+pub use target::Target;
 
 #[cfg(target_arch = "nvptx64")]
 mod gpu;

@@ -9,11 +9,18 @@ use cust::context::CurrentContext;
 use cust::device::{Device, DeviceAttribute as Attribute};
 use cust::error::CudaError;
 use cust::sys::{self, CUcontext, CUdevice_attribute};
+use kernels_gpu::entry::Target;
 
 /// The oldest driver that loads PTX 7.0.
 const OLDEST_DRIVER: (u32, u32) = (11, 0);
 /// Set to a CUDA version such as `12.2`, this treats a newer driver as that one, for tests.
 const AS_DRIVER: &str = "KERNELS_GPU_DRIVER";
+/// The oldest driver that loads `sm_90a`.
+const HOPPER_DRIVER: (u32, u32) = (12, 0);
+/// Set to a target such as `sm_80`, this gives a newer GPU the kernels of that one.
+const AS_TARGET: &str = "KERNELS_GPU_TARGET";
+/// Set to anything, this does the same for `sm_75`.
+const PORTABLE: &str = "KERNELS_GPU_PORTABLE";
 
 pub fn list() -> Result<Vec<DeviceInfo>> {
     (0..start()?)
@@ -77,6 +84,30 @@ fn driver_version() -> Result<(u32, u32)> {
     })
 }
 
+/// The last target that both a GPU and its driver run.
+fn best_target((major, minor): (u32, u32), driver: (u32, u32)) -> Target {
+    match Target::of_gpu(major, minor) {
+        Target::Sm90a if driver < HOPPER_DRIVER => Target::Sm90,
+        target => target,
+    }
+}
+
+/// The last target that the environment allows.
+fn allowed_target() -> Result<Target> {
+    if std::env::var_os(PORTABLE).is_some() {
+        return Ok(Target::Sm75);
+    }
+    let Some(text) = std::env::var_os(AS_TARGET) else {
+        return Ok(Target::Sm90a);
+    };
+    let named = (Target::ALL.into_iter()).find(|target| text == *target.to_string());
+    named.ok_or_else(|| {
+        Error::invalid(format!(
+            "{AS_TARGET} must be sm_75, sm_80, sm_90 or sm_90a, not {text:?}"
+        ))
+    })
+}
+
 fn check_driver(found: (u32, u32)) -> Result<()> {
     if found < OLDEST_DRIVER {
         return Err(Error::DriverTooOld {
@@ -118,10 +149,12 @@ fn describe(device: Device) -> Result<DeviceInfo> {
         get(Attribute::ComputeCapabilityMajor)? as u32,
         get(Attribute::ComputeCapabilityMinor)? as u32,
     );
+    let driver = driver_version()?;
     Ok(DeviceInfo {
+        target: Some(best_target(capability, driver).min(allowed_target()?)),
         name: device.name().or_explain(ACTION)?,
         compute_capability: Some(capability),
-        driver_version: Some(driver_version()?),
+        driver_version: Some(driver),
         multiprocessors: get(Attribute::MultiprocessorCount)?,
         memory_bytes: device.total_memory().or_explain(ACTION)?,
         l2_bytes: get(Attribute::L2CacheSize)?,
@@ -143,6 +176,20 @@ fn describe(device: Device) -> Result<DeviceInfo> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn hoppers_own_kernels_need_that_gpu_and_its_driver() {
+        for (gpu, driver, target) in [
+            ((7, 5), (13, 0), Target::Sm75),
+            ((8, 9), (11, 8), Target::Sm80),
+            ((9, 0), (11, 8), Target::Sm90),
+            ((9, 0), (12, 0), Target::Sm90a),
+            ((10, 0), (13, 0), Target::Sm90),
+            ((12, 0), (13, 0), Target::Sm90),
+        ] {
+            assert_eq!(best_target(gpu, driver), target, "{gpu:?} {driver:?}");
+        }
+    }
 
     #[test]
     fn an_old_driver_or_gpu_is_refused_with_what_is_needed() {

@@ -8,10 +8,9 @@ use super::rewrite;
 use crate::Dim3;
 use crate::backend::{DeviceInfo, Launch};
 use cust::sys::{CUfunction, CUresult, CUstream};
+use kernels_gpu::entry::{Entry, Target};
 use std::{borrow::Cow, ffi::c_void};
 
-/// Set to anything, this runs the shipped `sm_75` PTX as it is on every GPU.
-const PORTABLE: &str = "KERNELS_GPU_PORTABLE";
 /// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
 const MAY_START_EARLY: u32 = 6;
 
@@ -43,22 +42,19 @@ unsafe extern "C" {
     ) -> CUresult;
 }
 
-/// The module that the device's driver gets, and whether it may start early.
-pub fn adapt<'a>(ptx: &'a str, device: &DeviceInfo) -> (Cow<'a, str>, bool) {
-    if device.compute_capability < Some((9, 0)) {
-        return (ptx.into(), false);
-    }
-    let ptx = rewrite::for_driver(ptx, device.driver_version.unwrap_or_default());
-    let early = std::env::var_os(PORTABLE)
-        .is_none()
-        .then(|| rewrite::for_early_start(&ptx));
-    early
-        .flatten()
-        .map_or((ptx, false), |early| (early.into(), true))
+/// The form of the `entry` that the device's driver gets, and whether it may start early.
+pub fn module_for(entry: &Entry, device: &DeviceInfo) -> Result<(Cow<'static, str>, bool), &'static str> {
+    let early = entry.early_ptx().filter(|_| device.runs(Target::Sm90));
+    let ptx = early.map_or(entry.ptx(), Ok)?;
+    let ptx = match device.compute_capability < Some((9, 0)) {
+        true => ptx.into(),
+        false => rewrite::for_driver(ptx, device.driver_version.unwrap_or_default()),
+    };
+    Ok((ptx, early.is_some()))
 }
 
 /// # Safety
-/// As for `cuLaunchKernel`, and the function must come from [`adapt`].
+/// As for `cuLaunchKernel`, and the function must come from a module that [may start early](module_for).
 pub unsafe fn launch(
     stream: CUstream,
     function: CUfunction,
@@ -97,20 +93,24 @@ mod tests {
 
     #[test]
     fn the_shipped_forms_are_understood() {
-        let hopper = |driver| DeviceInfo {
+        let hopper = |driver, target| DeviceInfo {
+            target: Some(target),
             compute_capability: Some((9, 0)),
             driver_version: Some(driver),
             ..crate::Device::emulator().info().clone()
         };
         let sort = kernels_gpu::sort::sort_block::kernel::<u32, u32>();
-        let ptx = sort.entry().unwrap().ptx().unwrap();
         for (driver, has_ballots) in [((12, 4), false), ((12, 5), true)] {
-            let (adapted, _) = adapt(ptx, &hopper(driver));
+            let (adapted, _) = module_for(sort.entry().unwrap(), &hopper(driver, Target::Sm90a)).unwrap();
             assert_eq!(adapted.contains("peers"), has_ballots);
             assert_eq!(adapted.contains("match.any.sync"), !has_ballots);
         }
         let add = kernels_gpu::map::add::kernel::<f32>().entry().unwrap();
-        let early = rewrite::for_early_start(add.ptx().unwrap()).unwrap();
-        assert!(add.ptx().unwrap().contains(".nc") && !early.contains(".nc"));
+        for (target, is_early) in [(Target::Sm80, false), (Target::Sm90, true)] {
+            let (ptx, starts_early) = module_for(add, &hopper((13, 0), target)).unwrap();
+            assert_eq!(starts_early, is_early);
+            assert_eq!(ptx.contains("griddepcontrol.wait"), is_early);
+            assert_eq!(ptx.contains(".nc"), !is_early);
+        }
     }
 }

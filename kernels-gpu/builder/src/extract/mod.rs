@@ -20,7 +20,7 @@ mod targets;
 mod tree;
 
 use crate::package::{Package, watch};
-use crate::{Failure, rustc::Toolchain, workspace};
+use crate::{Failure, early, rustc::Toolchain, workspace};
 use cache::{Cache, hash};
 use compile::Compiler;
 use reach::Reach;
@@ -259,7 +259,14 @@ fn build(compiler: Compiler, functions: &[Function], cache: &Cache) -> Result<()
                     .flat_map(|module| &module.warnings)
                     .for_each(|warning| println!("cargo::warning={warning}"));
                 let files: Vec<_> = own
-                    .map(|module| (format!("{}.ptx", module.name), module.ptx.clone()))
+                    .flat_map(|module| {
+                        let forms = [
+                            ("ptx", Some(module.ptx.clone())),
+                            (early::EXTENSION, early::form(&module.ptx)),
+                        ];
+                        forms.map(|(kind, ptx)| Some((format!("{}.{kind}", module.name), ptx?)))
+                    })
+                    .flatten()
                     .collect();
                 cache.put(function.keys[0], &files, &inputs)?;
             }

@@ -52,6 +52,9 @@ pub fn expand(root: TokenStream, options: TokenStream, item: TokenStream) -> Res
             "a #[gpu] function chooses its own blocks",
         ));
     }
+    if let Some(target) = &options.target {
+        return Err(Error::new_spanned(target, "a #[gpu] function runs on every GPU"));
+    }
     let params = params::params(signature)?;
     math::SameBits(&root).visit_block_mut(&mut block);
     let body = Body::parse(&signature.ident, &params, block.stmts)?;

@@ -25,7 +25,7 @@ mod compiler;
 
 pub use compiler::CASTS_SATURATE;
 
-use super::{Dim3, Refusal, Space};
+use super::{Dim3, Refusal, Space, Target};
 use core::{arch::asm, marker::PhantomData};
 
 // The non-aligned barrier, which threads may reach by different paths. Both compilers can copy a
@@ -47,6 +47,8 @@ const ROUNDS_BETWEEN_FAULT_CHECKS: u32 = 1024;
 pub struct Core<'a> {
     /// The launch's fault record, or 0.
     fault_record: u64,
+    /// The kernel's, which is a constant once its functions are inlined.
+    pub(crate) target: Target,
     launch: PhantomData<&'a *const ()>,
 }
 
@@ -65,6 +67,7 @@ impl Core<'_> {
     pub(crate) fn foreign() -> Self {
         Self {
             fault_record: 0,
+            target: Target::Sm75,
             launch: PhantomData,
         }
     }
@@ -132,7 +135,7 @@ impl Core<'_> {
 
 /// What `#[kernel]` needs to build a PTX entry.
 pub mod glue {
-    use super::{Core, PhantomData};
+    use super::{Core, PhantomData, Target};
 
     pub use crate::__ptx_entry as ptx_entry;
     #[cfg(feature = "rust-cuda")]
@@ -149,7 +152,7 @@ pub mod glue {
     /// There is no emulator on a GPU.
     pub type Emulate = ();
 
-    /// Leaves the comment from which the builder learns the entry's identity and launch bounds.
+    /// Leaves the comment from which the builder learns the entry's identity, target and bounds.
     ///
     /// # Safety
     /// `fault_record` must be 0 or the address of a fault record.
@@ -162,24 +165,29 @@ pub mod glue {
         const LAYOUT: u32,
         const PLACE: u32,
         const LINE: u32,
+        const TARGET: usize,
+        const CLUSTER: usize,
     >(
         fault_record: u64,
     ) -> Core<'a> {
         // SAFETY: a comment.
         unsafe {
             core::arch::asm!(
-                "// kernels-gpu entry {} {} {} {} {} {}",
+                "// kernels-gpu entry {} {} {} {} {} {} {} {}",
                 const ID,
                 const BLOCK,
                 const MIN_BLOCKS,
                 const LAYOUT,
                 const PLACE,
                 const LINE,
+                const TARGET,
+                const CLUSTER,
                 options(nostack, nomem),
             )
         }
         Core {
             fault_record,
+            target: const { Target::ALL[TARGET] },
             launch: PhantomData,
         }
     }

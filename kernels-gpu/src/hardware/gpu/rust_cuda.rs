@@ -25,10 +25,11 @@ registers! {
     grid_dim: grid_dim_x grid_dim_y grid_dim_z;
 }
 
-/// Makes a function a PTX entry.
+/// Makes a function a PTX entry, unless it is for a newer target than `sm_75`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __ptx_entry {
+    (newer $($function:tt)*) => {};
     ($(#[$($attribute:tt)*])* fn $($function:tt)*) => {
         #[$crate::__private::cuda_std_kernel]
         // It adds `no_mangle`, which the entry's `export_name` overrides.

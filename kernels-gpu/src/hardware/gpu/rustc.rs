@@ -31,7 +31,7 @@ registers! {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __ptx_entry {
-    ($(#[$($attribute:tt)*])* fn $($function:tt)*) => {
+    ($(newer)? $(#[$($attribute:tt)*])* fn $($function:tt)*) => {
         $(#[$($attribute)*])*
         unsafe extern "ptx-kernel" fn $($function)*
     };

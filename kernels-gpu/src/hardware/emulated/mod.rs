@@ -3,7 +3,7 @@
 //! The memory methods are `unsafe` only to match the GPU's. Here addresses are the emulator's own.
 
 use super::machine::{Access, Machine, Site, WarpOp};
-use super::{Dim3, NumberType, Shuffle, Space, Update};
+use super::{Dim3, NumberType, Shuffle, Space, Target, Update};
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 use core::{ffi::CStr, fmt::Display, panic::Location, sync::atomic::Ordering};
 
@@ -16,6 +16,7 @@ pub struct Core<'a> {
     machine: &'a dyn Machine,
     /// Stands in for the caller's line inside a closure, which `#[track_caller]` cannot cross.
     site: Option<Site>,
+    pub(crate) target: Target,
 }
 
 macro_rules! registers {
@@ -273,17 +274,18 @@ fn updated(update: Update, ty: NumberType, old: u64, operand: u64) -> u64 {
 
 /// What `#[kernel]` needs to build the emulator's entry.
 pub mod glue {
-    use super::{Core, Machine, Pod};
+    use super::{Core, Machine, Pod, Target};
 
     /// Runs one thread of an entry. The machine's block must be the entry's, if it fixes one.
     pub type Emulate = unsafe fn(&dyn Machine);
 
     /// The instruction set of the machine's thread.
     #[inline]
-    pub fn core(machine: &dyn Machine) -> Core<'_> {
+    pub fn core(machine: &dyn Machine, target: Target) -> Core<'_> {
         Core {
             machine,
             site: None,
+            target,
         }
     }
 
