@@ -35,8 +35,17 @@ mod packet;
 mod types;
 
 mod simt;
+#[path = "simt/fragment.rs"]
+pub mod fragment;
 #[path = "simt/view.rs"]
 pub mod view;
+
+/// Hopper's own forms, which are not kept stable.
+#[doc(hidden)]
+pub mod __hopper {
+    pub use crate::hardware::tiled::{MapLayout, ROW_BYTES, STORED_ROWS};
+    pub use crate::simt::hopper::{GroupSums, TensorMap, side, slab_len};
+}
 
 #[doc(hidden)]
 #[path = "abi/glue.rs"]
@@ -99,6 +108,9 @@ pub mod sort;
 #[doc(hidden)]
 #[path = "algorithms/statistics/mod.rs"]
 pub mod statistics;
+#[doc(hidden)]
+#[path = "algorithms/tensor/mod.rs"]
+pub mod tensor;
 #[path = "algorithms/transpose.rs"]
 pub mod transpose;
 

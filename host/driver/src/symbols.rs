@@ -136,6 +136,7 @@ forward! {
     cuSurfObjectCreate(a: Pointer, b: Pointer);
     cuSurfObjectDestroy(a: u64);
     cuSurfObjectGetResourceDesc(a: Pointer, b: u64);
+    cuTensorMapEncodeTiled(a: Pointer, b: i32, c: u32, d: Pointer, e: Pointer, f: Pointer, g: Pointer, h: Pointer, i: i32, j: i32, k: i32, l: i32);
     cuTexObjectCreate(a: Pointer, b: Pointer, c: Pointer, d: Pointer);
     cuTexObjectDestroy(a: u64);
     cuTexObjectGetResourceDesc(a: Pointer, b: u64);

@@ -2,6 +2,7 @@
 
 use crate::Report;
 use crate::check::{Checker, meetings};
+use crate::phases::Barriers;
 use crate::plan::{Plan, position};
 use crate::spin::Motion;
 use fastrand::Rng;
@@ -19,6 +20,8 @@ pub(crate) struct Block {
     pub number: usize,
     pub position: Dim3,
     pub shared: RefCell<Vec<u8>>,
+    /// The barriers in shared memory.
+    pub barriers: RefCell<Barriers>,
     pub threads: RefCell<Threads>,
     pub checker: Option<RefCell<Checker>>,
     /// The number of the probe that samples its threads now, or 0.
@@ -31,8 +34,9 @@ impl Block {
         let (checker, random) = checks.unzip();
         Self {
             number,
-            position: position(number, plan.shape.grid),
-            shared: RefCell::new(vec![UNWRITTEN; plan.shared_bytes]),
+            position: position(number, plan.grid),
+            shared: RefCell::new(vec![UNWRITTEN; plan.cluster_shared_bytes()]),
+            barriers: RefCell::default(),
             threads: RefCell::new(Threads::new(plan.block_threads(), random)),
             checker: checker.map(RefCell::new),
             probe: Cell::new(0),

@@ -11,6 +11,7 @@ mod fingerprint;
 mod memory;
 mod options;
 mod panics;
+mod phases;
 mod plan;
 mod report;
 mod resident;

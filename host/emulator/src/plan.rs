@@ -1,6 +1,7 @@
 //! A launch: what the host asks for, and the validated form that threads read.
 
 use crate::{Memory, Problem, Report};
+use kernels_gpu::__hopper::MapLayout;
 use kernels_gpu::entry::{Entry, Param, ParamKind, RawView};
 use kernels_gpu::machine::Space;
 use kernels_gpu::{Dim3, Packet, Shape};
@@ -45,6 +46,9 @@ const MAX_BLOCK_THREADS: usize = 1024;
 /// More than any GPU gives a block.
 const MAX_SHARED_BYTES: usize = 1 << 20;
 
+/// The blocks of a cluster have their parts of shared memory at multiples of this.
+const SHARED_ALIGN: usize = 1024;
+
 /// A named array in some memory.
 pub(crate) struct Array {
     pub param: Param,
@@ -76,10 +80,14 @@ impl Buffer {
     }
 }
 
+/// The emulator runs a cluster as one large block, whose ranks go through the real blocks in turn.
 pub(crate) struct Plan {
     pub entry: &'static Entry,
     pub shape: Shape,
-    pub shared_bytes: usize,
+    /// The grid of clusters.
+    pub grid: Dim3,
+    /// Those of one block of a cluster.
+    shared_bytes: usize,
     pub constants: Vec<u8>,
     /// The bytes of each parameter.
     pub arguments: Vec<Vec<u8>>,
@@ -96,7 +104,7 @@ impl Plan {
 
     fn validate(launch: &Launch) -> Result<Self, String> {
         validate_sizes(launch)?;
-        let (entry, block) = (launch.entry, launch.shape.block);
+        let (entry, Shape { grid, block, .. }) = (launch.entry, launch.shape);
         let fixed = entry.0.shared_arrays;
         let fixed_arrays = fixed.iter().enumerate().map(|(index, array)| Array {
             param: array.param,
@@ -106,12 +114,13 @@ impl Plan {
         let mut plan = Self {
             entry,
             shape: launch.shape,
+            grid: Dim3::new(grid.x / entry.0.cluster, grid.y, grid.z),
             shared_bytes: launch.shared_bytes,
             constants: launch.constants.to_vec(),
             arguments: Vec::new(),
             buffers: Vec::new(),
-            thread_positions: (0..block.volume())
-                .map(|rank| position(rank, block))
+            thread_positions: (0..block.volume() * entry.0.cluster)
+                .map(|rank| position(rank % block.volume(), block))
                 .collect(),
             arrays: fixed_arrays.collect(),
         };
@@ -136,6 +145,13 @@ impl Plan {
         let (address, len) = match (param.kind, argument) {
             (ParamKind::Value, Argument::Value(bytes)) => {
                 return (bytes.len() == param.element_bytes).then(|| bytes.to_vec());
+            }
+            (ParamKind::TensorMap, Argument::Value(bytes)) => {
+                let layout: MapLayout = bytemuck::try_pod_read_unaligned(bytes).ok()?;
+                let (view, offset) = (self.arrays.last()?, self.buffers.last()?.offset);
+                let steps = layout.strides.map(|stride| stride.wrapping_mul(view.param.element_bytes));
+                let is_aligned = (offset | steps[0] | steps[1]).is_multiple_of(16);
+                return (is_aligned && layout.fits(view.len)).then(|| bytes.to_vec());
             }
             (
                 ParamKind::In | ParamKind::Out,
@@ -186,6 +202,38 @@ impl Plan {
         ((address >> OFFSET_BITS) as usize - 1, offset as usize)
     }
 
+    /// The address by which the arrays know a place in any block of a cluster.
+    pub fn in_first_block(&self, space: Space, address: u64) -> u64 {
+        match space {
+            Space::Shared if self.entry.0.cluster > 1 => address % self.shared_base(1),
+            _ => address,
+        }
+    }
+
+    /// Where the shared memory of a `block` of the cluster starts.
+    pub fn shared_base(&self, block: usize) -> u64 {
+        (block * self.shared_bytes.next_multiple_of(SHARED_ALIGN)) as u64
+    }
+
+    pub fn cluster_shared_bytes(&self) -> usize {
+        self.shared_base(self.entry.0.cluster - 1) as usize + self.shared_bytes
+    }
+
+    /// Which block of its cluster a thread is in.
+    #[inline]
+    pub fn block_in_cluster(&self, rank: usize) -> usize {
+        match self.entry.0.cluster {
+            1 => 0,
+            _ => rank / self.shape.block.volume(),
+        }
+    }
+
+    /// The `blockIdx` of a thread of the cluster at this position.
+    #[inline]
+    pub fn block_position(&self, Dim3 { x, y, z }: Dim3, rank: usize) -> Dim3 {
+        Dim3::new(x * self.entry.0.cluster + self.block_in_cluster(rank), y, z)
+    }
+
     /// The array that holds `address`, or failing that one that ends there.
     pub fn array_at(&self, space: Space, address: u64) -> Option<&Array> {
         let kind = match space {
@@ -207,7 +255,7 @@ impl Plan {
     /// Names a thread by the numbers of its block and of its rank in that block.
     pub fn who(&self, block: usize, rank: usize) -> (Dim3, Dim3) {
         (
-            position(block, self.shape.grid),
+            self.block_position(position(block, self.grid), rank),
             self.thread_positions[rank],
         )
     }
@@ -236,6 +284,9 @@ fn validate_sizes(launch: &Launch) -> Result<(), String> {
     }
     if !(1..=usize::MAX / 2).contains(&grid.volume()) {
         return Err(format!("the grid {grid} is empty or too large"));
+    }
+    if !grid.x.is_multiple_of(entry.0.cluster) {
+        return Err(format!("the grid {grid} is not whole clusters"));
     }
     let (least, given) = (entry.shared_bytes(), launch.shared_bytes);
     if !(least..=MAX_SHARED_BYTES).contains(&given) {

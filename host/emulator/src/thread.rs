@@ -5,12 +5,13 @@ use crate::check::{Kind, Operation};
 use crate::fiber::{self, Suspend, Yielder};
 use crate::fingerprint::{fingerprint, without_trace};
 use crate::memory::word_of;
+use crate::phases::Phases;
 use crate::plan::Plan;
 use crate::spin::{Lap, MIXER, Pace, Recurrence, Sight, SpinDetector};
 use crate::{Memory, Problem, Report};
-use kernels_gpu::machine::{Access, Machine, Site, Space, WarpOp};
-use kernels_gpu::{Dim3, Ordering};
-use std::cell::RefCell;
+use kernels_gpu::machine::{Access, Background, Machine, Signal, Site, Space, WarpOp};
+use kernels_gpu::{Dim3, Ordering, WARP_SIZE};
+use std::cell::{Cell, RefCell};
 use std::thread::panicking;
 use std::{fmt, ptr, sync::atomic};
 
@@ -21,6 +22,8 @@ struct Thread<'a> {
     yielder: &'a Yielder,
     spin: RefCell<SpinDetector>,
     recurrence: RefCell<Recurrence>,
+    /// The groups that it has ended, for each kind of `Background` work.
+    groups: [Cell<u32>; 3],
 }
 
 /// The body of a fiber. It goes on to the next thread for as long as threads run straight through.
@@ -34,6 +37,7 @@ pub(crate) fn run_threads(block: &Block, first: usize, yielder: &Yielder) {
             yielder,
             spin: RefCell::default(),
             recurrence: RefCell::default(),
+            groups: Default::default(),
         };
         // SAFETY: `Plan::new` refuses any block but the entry's own, if it fixes one.
         unsafe { (block.plan.entry.0.emulate)(&thread) };
@@ -99,15 +103,41 @@ impl Thread<'_> {
 
     #[inline]
     fn check(&self, kind: Kind, access: Access, bytes: usize, ordering: Ordering) {
+        self.check_until(None, kind, access, bytes, ordering);
+    }
+
+    /// Checks an access that may go on `until` a signal for a group or phase of that number.
+    #[inline]
+    fn check_until(&self, until: Option<(Signal, u32)>, kind: Kind, access: Access, bytes: usize, ordering: Ordering) {
         if let Some(checker) = &self.block.checker {
             let operation = Operation {
                 kind,
                 access,
                 bytes,
                 ordering,
+                until,
             };
             let checked = checker.borrow_mut().access(self.plan, self.rank, operation);
             checked.unwrap_or_else(|report| self.fail(report));
+        }
+    }
+
+    fn with_barrier<R>(&self, address: u64, site: Site, work: impl FnOnce(&mut Phases) -> R) -> R {
+        let result = self.block.barriers.borrow_mut().get_mut(&address).map(work);
+        result.unwrap_or_else(|| {
+            let report = Report::new(Problem::UninitializedRead, "nothing has set up this barrier");
+            self.fail(report.label(self.block.who(self.rank), Some(site), "uses it here"))
+        })
+    }
+
+    /// See [`Phases::count`].
+    fn count(&self, address: u64, site: Site, arrivals: isize, bytes: isize) {
+        let count = |phases: &mut Phases| phases.count(arrivals, bytes).then_some(phases.ended);
+        if let Some(ended) = self.with_barrier(address, site, count) {
+            self.block.threads.borrow_mut().activity.progressed = true;
+            if let Some(checker) = &self.block.checker {
+                checker.borrow_mut().end_phase(address, ended);
+            }
         }
     }
 
@@ -185,7 +215,7 @@ impl Machine for Thread<'_> {
     }
 
     fn block_idx(&self) -> Dim3 {
-        self.block.position
+        self.plan.block_position(self.block.position, self.rank)
     }
 
     fn block_dim(&self) -> Dim3 {
@@ -194,6 +224,10 @@ impl Machine for Thread<'_> {
 
     fn grid_dim(&self) -> Dim3 {
         self.plan.shape.grid
+    }
+
+    fn shared_base(&self, block: Option<usize>) -> u64 {
+        (self.plan).shared_base(block.unwrap_or_else(|| self.plan.block_in_cluster(self.rank)))
     }
 
     fn argument(&self, index: usize) -> &[u8] {
@@ -270,6 +304,70 @@ impl Machine for Thread<'_> {
         })
     }
 
+    fn load_in_background(&self, work: Background, access: Access, into: &mut [u8]) {
+        self.operation(|| {
+            // All lanes read the whole of a product's tiles, so one stands for them.
+            if work != Background::Products || self.rank.is_multiple_of(WARP_SIZE) {
+                let until = (Signal::Group(work), self.groups[work as usize].get());
+                self.check_until(Some(until), Kind::Read, access, into.len(), Ordering::Relaxed);
+            }
+            into.copy_from_slice(&self.block.shared.borrow()[access.address as usize..][..into.len()]);
+        })
+    }
+
+    fn store_in_background(&self, signal: Signal, access: Access, from: &[u8]) {
+        self.operation(|| {
+            let number = match signal {
+                Signal::Group(work) => self.groups[work as usize].get(),
+                Signal::Barrier(address) => self.with_barrier(address, access.site, |phases| phases.ended),
+            };
+            self.check_until(Some((signal, number)), Kind::Write, access, from.len(), Ordering::Relaxed);
+            self.block.shared.borrow_mut()[access.address as usize..][..from.len()].copy_from_slice(from);
+            if let Signal::Barrier(address) = signal {
+                self.count(address, access.site, 0, -(from.len() as isize));
+            }
+        })
+    }
+
+    fn commit(&self, work: Background) {
+        self.groups[work as usize].update(|groups| groups + 1);
+    }
+
+    fn wait_for_groups(&self, work: Background, pending: usize) {
+        self.operation(|| {
+            if let Some(checker) = &self.block.checker {
+                let done = self.groups[work as usize].get().saturating_sub(pending as u32);
+                checker.borrow_mut().wait_for_groups(self.rank, work, done);
+            }
+        })
+    }
+
+    fn barrier_init(&self, barrier: Access, arrivals: usize) {
+        self.store(barrier, &[0; 8]);
+        let mut barriers = self.block.barriers.borrow_mut();
+        barriers.insert(barrier.address, Phases::new(arrivals));
+    }
+
+    fn barrier_arrive(&self, barrier: Access, bytes: usize) {
+        self.operation(|| {
+            self.check(Kind::AtomicRead, barrier, 8, Ordering::Relaxed);
+            if let Some(checker) = &self.block.checker {
+                checker.borrow_mut().arrive(self.rank, barrier.address);
+            }
+            self.count(barrier.address, barrier.site, 1, bytes as isize);
+        })
+    }
+
+    fn barrier_wait(&self, barrier: Access, parity: u32) {
+        self.operation(|| self.check(Kind::AtomicRead, barrier, 8, Ordering::Relaxed));
+        while self.with_barrier(barrier.address, barrier.site, |phases| phases.ended % 2 == parity) {
+            self.pause(barrier.site);
+        }
+        if let Some(checker) = &self.block.checker {
+            checker.borrow_mut().pass_phase(self.rank, barrier.address);
+        }
+    }
+
     fn sync_threads(&self, site: Site) {
         self.operation(|| {
             self.pace(site, 0, 0, Sight::Nothing);
@@ -302,8 +400,9 @@ impl Machine for Thread<'_> {
     }
 
     fn out_of_bounds(&self, view: Access, index: usize, len: usize) -> ! {
-        let array = self.plan.array_at(view.space, view.address);
-        let whole = array.filter(|array| array.address == view.address && array.len == len);
+        let address = self.plan.in_first_block(view.space, view.address);
+        let array = self.plan.array_at(view.space, address);
+        let whole = array.filter(|array| array.address == address && array.len == len);
         let name = match (whole, array) {
             (Some(array), _) => format!("`{}`", array.param.name),
             (None, Some(array)) => format!("a view of `{}`", array.param.name),

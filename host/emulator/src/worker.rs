@@ -94,7 +94,7 @@ fn on_own_thread(work: impl Fn() -> Result<(), Box<Report>> + Sync) -> Result<()
 
 fn run_checked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
     let checker = Rc::new(RefCell::new(LaunchChecker::new(plan)?));
-    let schedule = Schedule::new(options.seed, plan.shape.grid.volume(), plan.block_threads());
+    let schedule = Schedule::new(options.seed, plan.grid.volume(), plan.block_threads());
     let _stacks = Reservation::wait_for(schedule.live_blocks * plan.block_threads());
     let team = Team::new(plan, 1, options);
     let checks = Checks {
@@ -108,7 +108,7 @@ fn run_checked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
 fn run_unchecked(plan: &Arc<Plan>, options: &Options) -> Result<(), Box<Report>> {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
-    let (blocks, threads) = (plan.shape.grid.volume(), plan.block_threads());
+    let (blocks, threads) = (plan.grid.volume(), plan.block_threads());
     let workers = if options.threads == 0 {
         *CORES
     } else {
@@ -223,7 +223,7 @@ impl<'a> Worker<'a> {
     /// Starts the next block, if there is one.
     fn start_block(&mut self) -> bool {
         let plan = &self.team.plan;
-        let take = |started| (started < plan.shape.grid.volume()).then_some(started + 1);
+        let take = |started| (started < plan.grid.volume()).then_some(started + 1);
         let Ok(started) = self
             .team
             .started_blocks
@@ -305,7 +305,7 @@ impl<'a> Worker<'a> {
     }
 
     fn deadlock(&self, guessed: bool) -> Box<Report> {
-        let unstarted = self.team.plan.shape.grid.volume() - self.team.started_blocks.load(Relaxed);
+        let unstarted = self.team.plan.grid.volume() - self.team.started_blocks.load(Relaxed);
         let mut summary = "every thread waits, and nothing that they read changes".to_owned();
         let mut help = "some thread must write the value that this loop waits for";
         if unstarted > 0 {

@@ -4,6 +4,7 @@ use super::buffer::{Buffer, Slice, SliceMut};
 use crate::Pod;
 use crate::runtime::allocation::Region;
 use crate::runtime::launch::{Arg, Bound, SharedLen};
+use kernels_gpu::__hopper::{MapLayout, TensorMap};
 use kernels_gpu::{Constant, In, Out, Shared};
 
 macro_rules! arguments {
@@ -28,4 +29,11 @@ arguments! {
     Out<'static, T>: &mut SliceMut<'_, T>, slice => Bound::Global(slice.region());
     Shared<'static, T>: SharedLen, len => Bound::Shared(len.0);
     Constant<'static, T>: &[T], values => Bound::Constant(bytemuck::cast_slice(values), values.len());
+}
+
+#[diagnostic::do_not_recommend]
+impl Arg<TensorMap> for MapLayout {
+    fn bind(&self) -> Bound<'_> {
+        Bound::Value(bytemuck::bytes_of(self))
+    }
 }

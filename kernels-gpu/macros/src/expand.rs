@@ -256,7 +256,7 @@ impl Kernel {
             } else {
                 let index = passed.next();
                 let raw = index.map(&raw);
-                quote!(#glue::FromRaw::from_parameter::<#index>(&__thread, #raw))
+                quote!(#glue::FromRaw::from_raw::<#index>(&__thread, #raw))
             }
         });
         quote! {

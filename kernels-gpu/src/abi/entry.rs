@@ -143,6 +143,9 @@ pub enum ParamKind {
     Shared,
     /// Constant memory, at an offset that is a multiple of 16 in the module's [`CONSTANT_SYMBOL`].
     Constant,
+    /// The driver's tensor map of the view before it. Only hidden kernels take one.
+    #[doc(hidden)]
+    TensorMap,
 }
 
 /// The array in a module that holds the entry's constant memory.

@@ -1,7 +1,8 @@
 //! What the code from `#[kernel]` and `unroll!` calls. Not public API.
 
 use crate::entry::{Entry, Kernel, Param, ParamKind, RawView};
-use crate::hardware::{Core, Space, Target};
+use crate::hardware::{Core, Space, Target, tiled::MapLayout};
+use crate::simt::hopper::TensorMap;
 use crate::view::{Readable, View};
 use crate::{Shared, Thread};
 use bytemuck::Pod;
@@ -130,16 +131,9 @@ pub trait FromRaw<'a>: Sized {
     const KIND: ParamKind;
 
     /// # Safety
-    /// `raw` must follow the calling convention in [`crate::entry`].
-    unsafe fn from_raw(thread: &'a Thread, raw: Self::Raw) -> Self;
-
-    /// # Safety
-    /// `raw` must be the running entry's parameter `INDEX`, counted after the fault record.
-    #[inline(always)]
-    unsafe fn from_parameter<const INDEX: usize>(thread: &'a Thread, raw: Self::Raw) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { Self::from_raw(thread, raw) }
-    }
+    /// `raw` must be the entry's parameter `INDEX`, counted after the fault record, and follow the
+    /// calling convention in [`crate::entry`].
+    unsafe fn from_raw<const INDEX: usize>(thread: &'a Thread, raw: Self::Raw) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
@@ -149,7 +143,7 @@ impl<T: Pod> FromRaw<'_> for T {
     const KIND: ParamKind = ParamKind::Value;
 
     #[inline(always)]
-    unsafe fn from_raw(_: &Thread, raw: T) -> T {
+    unsafe fn from_raw<const INDEX: usize>(_: &Thread, raw: T) -> T {
         raw
     }
 }
@@ -165,10 +159,23 @@ impl<'a, T: Pod, M: Readable> FromRaw<'a> for View<'a, T, M> {
     };
 
     #[inline(always)]
-    unsafe fn from_raw(thread: &'a Thread, raw: RawView) -> Self {
+    unsafe fn from_raw<const INDEX: usize>(thread: &'a Thread, raw: RawView) -> Self {
         let address = thread.core.base(M::SPACE).wrapping_add(raw.start);
         // SAFETY: the caller's promise.
         unsafe { View::at(thread.core, address, raw.len as usize) }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl FromRaw<'_> for TensorMap {
+    type Raw = MapLayout;
+    type Element = MapLayout;
+    const KIND: ParamKind = ParamKind::TensorMap;
+
+    #[inline(always)]
+    unsafe fn from_raw<const INDEX: usize>(thread: &Thread, raw: MapLayout) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { thread.core.tensor_map::<INDEX>(raw) })
     }
 }
 
@@ -241,14 +248,7 @@ pub unsafe fn thread(core: Core<'_>, fixed_block: usize) -> Thread<'_> {
 /// The launch's shared memory must hold `len` elements at `offset`, a multiple of 16.
 #[inline(always)]
 pub unsafe fn shared<'a, T: Pod>(thread: &'a Thread, offset: usize, len: usize) -> Shared<'a, T> {
+    let address = thread.core.base(Space::Shared).wrapping_add(offset as u64);
     // SAFETY: the caller's promise.
-    unsafe {
-        Shared::from_raw(
-            thread,
-            RawView {
-                start: offset as u64,
-                len: len as u64,
-            },
-        )
-    }
+    unsafe { View::at(thread.core, address, len) }
 }

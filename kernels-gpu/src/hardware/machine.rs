@@ -1,7 +1,7 @@
 //! What an emulator provides to run a kernel. Not public API.
 
 use super::Dim3;
-pub use super::Space;
+pub use super::{Background, Space};
 use core::{fmt, panic::Location, sync::atomic::Ordering};
 
 /// The source line of an operation.
@@ -29,7 +29,16 @@ pub enum WarpOp {
     Vote,
 }
 
-/// One emulated thread.
+/// What tells a thread that an access in the background is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Signal {
+    /// The wait for the group that the access is in.
+    Group(Background),
+    /// The end of the phase of the barrier at this shared address, to which its bytes count.
+    Barrier(u64),
+}
+
+/// One emulated thread. The blocks of a cluster have one shared memory, in which each has a part.
 pub trait Machine {
     /// `threadIdx`.
     fn thread_idx(&self) -> Dim3;
@@ -39,6 +48,9 @@ pub trait Machine {
     fn block_dim(&self) -> Dim3;
     /// `gridDim`.
     fn grid_dim(&self) -> Dim3;
+
+    /// Where the shared memory of this block of the cluster starts, or that of the thread's own.
+    fn shared_base(&self, block: Option<usize>) -> u64;
 
     /// The bytes of the entry's parameter `index`.
     fn argument(&self, index: usize) -> &[u8];
@@ -66,7 +78,23 @@ pub trait Machine {
     /// An acquire and release fence across the device.
     fn fence(&self, site: Site);
 
-    /// Waits for the block.
+    /// A read of shared memory that may take place at any time until the wait for its group.
+    fn load_in_background(&self, work: Background, access: Access, into: &mut [u8]);
+    /// A write to shared memory that may take place at any time until its `signal`.
+    fn store_in_background(&self, signal: Signal, access: Access, from: &[u8]);
+    /// Ends a group of the thread's `work`.
+    fn commit(&self, work: Background);
+    /// Waits for all but the latest `pending` groups of `work`.
+    fn wait_for_groups(&self, work: Background, pending: usize);
+
+    /// Makes a shared `u64` a barrier whose phases end after so many `arrivals`.
+    fn barrier_init(&self, barrier: Access, arrivals: usize);
+    /// Arrives, and has the phase wait for `bytes` of copies as well.
+    fn barrier_arrive(&self, barrier: Access, bytes: usize);
+    /// Waits for the end of the latest phase of this `parity`.
+    fn barrier_wait(&self, barrier: Access, parity: u32);
+
+    /// Waits for the block, and for the others of its cluster.
     fn sync_threads(&self, site: Site);
     /// Waits for every lane of the warp, and returns the `value` of each (0 for lanes past its end).
     fn meet_warp(&self, op: WarpOp, value: u64, site: Site) -> [u64; 32];

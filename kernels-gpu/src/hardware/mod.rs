@@ -4,12 +4,15 @@
 //! A number crosses this layer as a word: its bits, extended with zeros.
 
 mod dim3;
+mod half;
 mod number_type;
 mod refusal;
 mod target;
+pub mod tiled;
 pub mod unroll;
 
 pub use dim3::Dim3;
+pub use half::Half;
 pub use number_type::NumberType;
 pub use refusal::Refusal;
 pub use target::Target;
@@ -17,14 +20,14 @@ pub use target::Target;
 #[cfg(target_arch = "nvptx64")]
 mod gpu;
 #[cfg(target_arch = "nvptx64")]
-pub use gpu::{CASTS_SATURATE, Core, glue, math};
+pub use gpu::{CASTS_SATURATE, Core, Map, glue, math};
 
 #[cfg(not(target_arch = "nvptx64"))]
 mod emulated;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod machine;
 #[cfg(not(target_arch = "nvptx64"))]
-pub use emulated::{CASTS_SATURATE, Core, glue, math};
+pub use emulated::{CASTS_SATURATE, Core, Map, glue, math};
 
 /// Where an address points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +41,20 @@ pub enum Space {
     /// The module's constant memory.
     Constant,
 }
+
+/// Work that goes on after the instruction that starts it, and is waited for in groups.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Background {
+    /// A thread's copies into shared memory.
+    Copies,
+    /// A warp's part of the products of shared tiles.
+    Products,
+    /// A thread's copies of boxes out of shared memory.
+    Stores,
+}
+
+/// The most sums that a thread holds for a product of shared tiles.
+pub const MAX_SUMS: usize = 128;
 
 /// An atomic read-modify-write.
 #[derive(Clone, Copy)]

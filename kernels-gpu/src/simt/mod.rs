@@ -2,6 +2,8 @@
 
 mod atomic;
 mod block;
+mod copy;
+pub(crate) mod hopper;
 pub(crate) mod run;
 mod thread;
 mod warp;

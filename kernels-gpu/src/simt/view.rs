@@ -227,7 +227,7 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
     }
 
     #[inline(always)]
-    fn offset(self, index: usize) -> u64 {
+    pub(crate) fn offset(self, index: usize) -> u64 {
         self.address
             .wrapping_add((index as u64).wrapping_mul(size_of::<T>() as u64))
     }

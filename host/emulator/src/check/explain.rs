@@ -3,13 +3,15 @@
 use super::Kind;
 use crate::plan::Plan;
 use crate::{Problem, Report};
-use kernels_gpu::machine::{Site, Space};
+use kernels_gpu::machine::{Background, Signal, Site, Space};
 use kernels_gpu::{Dim3, WARP_SIZE};
 
 /// One thread's access.
 #[derive(Clone, Copy)]
 pub(super) struct Actor {
     pub kind: Kind,
+    /// What ends it, if it goes on in the background.
+    pub signal: Option<Signal>,
     pub block: usize,
     pub rank: usize,
     pub site: Option<Site>,
@@ -23,6 +25,11 @@ impl Actor {
     /// What it does, and what it did.
     fn verbs(self) -> (&'static str, &'static str) {
         match self.kind {
+            _ if self.signal == Some(Signal::Group(Background::Products)) => {
+                ("starts a product that reads", "started a product that reads")
+            }
+            Kind::Read if self.signal.is_some() => ("starts a copy from", "started a copy from"),
+            Kind::Write if self.signal.is_some() => ("starts a copy to", "started a copy to"),
             Kind::Read => ("reads", "read"),
             Kind::Write => ("writes", "wrote"),
             Kind::AtomicRead => ("atomically reads", "atomically read"),
@@ -39,6 +46,7 @@ fn element(plan: &Plan, space: Space, address: u64) -> (Option<(&'static str, us
     } else {
         "global"
     };
+    let address = plan.in_first_block(space, address);
     let Some(array) = plan.array_at(space, address) else {
         return (None, format!("{memory} memory"));
     };
@@ -76,10 +84,27 @@ pub(super) fn race(
             "put `thread.sync_threads()` between the two accesses, or make both atomic",
         )
     };
-    Report::new(
-        Problem::DataRace,
-        format!("{scope} use {place} in no fixed order"),
-    )
+    let (summary, help) = match earlier.signal {
+        None => (format!("{scope} use {place} in no fixed order"), help),
+        Some(Signal::Group(Background::Copies)) => (
+            format!("{place} is used before its copy is known to have landed"),
+            "the thread that copies must call `commit_copies()` and `wait_for_copies()`, and any other \
+             needs `thread.sync_threads()` after that",
+        ),
+        Some(Signal::Barrier(_)) => (
+            format!("{place} is used before its copy is known to have landed"),
+            "wait for the phase of the barrier to which the copy counts",
+        ),
+        Some(Signal::Group(Background::Products)) => (
+            format!("{place} is overwritten while a product may still read it"),
+            "each warp must wait for its product, and then pass a barrier that the writer waits at",
+        ),
+        Some(Signal::Group(Background::Stores)) => (
+            format!("{place} is overwritten while a copy may still read it"),
+            "wait for the copy before its place is used again",
+        ),
+    };
+    Report::new(Problem::DataRace, summary)
     .about(element)
     .label(
         now.who(plan),

@@ -3,6 +3,7 @@
 //! Each access is compared with the earlier ones to the same bytes, and races with any that does
 //! not happen before it. So a race is found even in a run where it did no harm.
 
+mod background;
 mod clock;
 mod explain;
 mod history;
@@ -13,10 +14,11 @@ mod sites;
 
 use crate::plan::Plan;
 use crate::{Problem, Report};
+use background::{Engines, Underway};
 use explain::Actor;
 use history::Stamp;
 use kernels_gpu::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
-use kernels_gpu::machine::{Access, Space};
+use kernels_gpu::machine::{Access, Signal, Space};
 use order::Order;
 use shadow::{PAGE_BYTES, Shadow};
 use sites::Sites;
@@ -58,6 +60,8 @@ pub(crate) struct Operation {
     pub bytes: usize,
     /// `Relaxed` unless it is atomic.
     pub ordering: Ordering,
+    /// If it goes on in the background, what ends it, and the number of its group or phase.
+    pub until: Option<(Signal, u32)>,
 }
 
 /// What the blocks of a checked launch share.
@@ -65,6 +69,7 @@ pub(crate) struct LaunchChecker {
     /// One for each of the plan's buffers.
     shadows: Vec<Shadow>,
     sites: Sites,
+    engines: Engines,
     /// For each block, whether it has ended without a release.
     sealed: Vec<bool>,
     /// The first read of unwritten memory, and the accesses left before it is reported.
@@ -80,6 +85,7 @@ impl LaunchChecker {
         Ok(Self {
             shadows: plan.buffers.iter().map(|_| Shadow::default()).collect(),
             sites: Sites::new(),
+            engines: Engines::default(),
             sealed: Vec::new(),
             unwritten_read: None,
         })
@@ -100,6 +106,7 @@ pub(crate) struct Checker {
     launch: Rc<RefCell<LaunchChecker>>,
     shared: Shadow,
     order: Order,
+    underway: Underway,
 }
 
 impl Checker {
@@ -108,6 +115,7 @@ impl Checker {
             launch,
             shared: Shadow::default(),
             order: Order::new(block as u32),
+            underway: Underway::default(),
         }
     }
 
@@ -141,10 +149,12 @@ impl Checker {
             access,
             bytes,
             ordering,
+            until,
         } = operation;
         let LaunchChecker {
             shadows,
             sites,
+            engines,
             sealed,
             unwritten_read,
         } = &mut *self.launch.borrow_mut();
@@ -178,6 +188,7 @@ impl Checker {
 
         if let Some((shadow, offset)) = target {
             let stamp = order.stamp(rank, sites.number(access.site));
+            let noted = until.map_or(stamp, |until| self.underway.stamp(engines, stamp, until));
             let is_sealed = |block: u32| sealed.get(block as usize) == Some(&true);
             let mut done = 0;
             while done < bytes {
@@ -195,14 +206,14 @@ impl Checker {
                         order.read(rank, record.released(), acquire);
                     }
                     if let Some(earlier) = record.conflict(kind, stamp, order) {
-                        let [now, earlier] = [(kind, stamp), earlier].map(|of| actor(of, sites));
+                        let [now, earlier] = [(kind, noted), earlier].map(|of| actor(of, sites, engines));
                         let address = access.address + done as u64;
                         return Err(explain::race(plan, access.space, address, now, earlier));
                     }
                     if access.space == Space::Shared && kind.reads() && !record.is_written() {
                         unwritten = unwritten.or(Some(done));
                     }
-                    record.note(kind, stamp, order, is_sealed);
+                    record.note(kind, noted, order, is_sealed);
                     if done == 0 && kind.is_atomic() && kind.writes() {
                         let passed_on =
                             order.write(rank, matches!(ordering, Release | AcqRel | SeqCst));
@@ -221,7 +232,7 @@ impl Checker {
             (Some((report, 0)), _) => return Err(report.clone()),
             (Some((_, accesses_left)), _) => *accesses_left -= 1,
             (None, Some(byte)) => {
-                let reader = actor((kind, order.stamp(rank, sites.number(access.site))), sites);
+                let reader = actor((kind, order.stamp(rank, sites.number(access.site))), sites, engines);
                 let report =
                     explain::unwritten(plan, access.space, access.address + byte as u64, reader);
                 *unwritten_read = Some((report, ACCESSES_AFTER_UNWRITTEN_READ));
@@ -232,10 +243,12 @@ impl Checker {
     }
 }
 
-fn actor((kind, stamp): (Kind, Stamp), sites: &Sites) -> Actor {
+fn actor((kind, stamp): (Kind, Stamp), sites: &Sites, engines: &Engines) -> Actor {
+    let (block, signal) = engines.get(stamp.block).unzip();
     Actor {
         kind,
-        block: stamp.block as usize,
+        signal,
+        block: block.unwrap_or(stamp.block) as usize,
         rank: stamp.rank.into(),
         site: sites.get(stamp.site),
     }

@@ -9,6 +9,7 @@ mod hopper;
 mod module;
 mod queue;
 mod rewrite;
+mod tensor_map;
 
 pub use discover::{adopt, list, open};
 pub use queue::GpuQueue;

@@ -4,7 +4,7 @@ use super::context::{Context, Restore};
 use super::event::GpuEvent;
 use super::failure::Explain;
 use super::module::{Loaded, Modules};
-use super::{Gpu, graph, hopper};
+use super::{Gpu, graph, hopper, tensor_map};
 use crate::backend::{
     Command, Event, Executable, Launch, Queue, RESULT_BYTES, RawArg, lock, own_event,
 };
@@ -130,11 +130,11 @@ impl GpuQueue {
     }
 
     /// Lends `call` the array of pointers to arguments that the driver takes.
-    pub(super) fn with_arguments<R>(
+    pub(super) fn with_arguments(
         &self,
         launch: &Launch,
-        call: impl FnOnce(&[*mut c_void]) -> R,
-    ) -> R {
+        call: impl FnOnce(&[*mut c_void]) -> Result<()>,
+    ) -> Result<()> {
         let record = ptr::from_ref(self.fault_record()) as u64;
         let first = ptr::from_ref(&record).cast_mut().cast::<c_void>();
         let mut pointers =
@@ -144,6 +144,10 @@ impl GpuQueue {
                 RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
                 RawArg::View(view) => ptr::from_ref(view).cast_mut().cast(),
             };
+        }
+        let maps = tensor_map::encode_all(launch)?;
+        for (index, map) in &maps {
+            pointers[index + 1] = ptr::from_ref(map).cast_mut().cast();
         }
         call(&pointers)
     }

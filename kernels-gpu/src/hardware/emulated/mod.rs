@@ -2,8 +2,13 @@
 //!
 //! The memory methods are `unsafe` only to match the GPU's. Here addresses are the emulator's own.
 
-use super::machine::{Access, Machine, Site, WarpOp};
-use super::{Dim3, NumberType, Shuffle, Space, Target, Update};
+mod hopper;
+mod matrix;
+
+pub use hopper::Map;
+
+use super::machine::{Access, Machine, Signal, Site, WarpOp};
+use super::{Background, Dim3, NumberType, Shuffle, Space, Target, Update};
 use bytemuck::{Pod, bytes_of, bytes_of_mut};
 use core::{ffi::CStr, fmt::Display, panic::Location, sync::atomic::Ordering};
 
@@ -48,8 +53,11 @@ impl<'a> Core<'a> {
     }
 
     #[inline]
-    pub(crate) fn base(self, _: Space) -> u64 {
-        0
+    pub(crate) fn base(self, space: Space) -> u64 {
+        match space {
+            Space::Shared => self.machine.shared_base(None),
+            _ => 0,
+        }
     }
 
     pub(crate) fn prefetch(self, _address: u64) {}
@@ -76,6 +84,21 @@ impl<'a> Core<'a> {
     pub(crate) unsafe fn store<T: Pod>(self, space: Space, address: u64, value: T) {
         self.machine
             .store(self.access(space, address), bytes_of(&value));
+    }
+
+    #[track_caller]
+    pub(crate) unsafe fn copy_async<T: Pod>(self, (space, from): (Space, u64), to: u64) {
+        let (mut value, signal) = (T::zeroed(), Signal::Group(Background::Copies));
+        self.machine.load(self.access(space, from), bytes_of_mut(&mut value));
+        self.machine.store_in_background(signal, self.access(Space::Shared, to), bytes_of(&value));
+    }
+
+    pub(crate) fn commit(self, work: Background) {
+        self.machine.commit(work);
+    }
+
+    pub(crate) fn wait_for_groups<const PENDING: usize>(self, work: Background) {
+        self.machine.wait_for_groups(work, PENDING);
     }
 
     #[track_caller]

@@ -2,7 +2,7 @@
 //! compiler assumes nothing about the values that they move.
 
 use super::Core;
-use crate::hardware::Space;
+use crate::hardware::{Background, Space, Target, tiled::BOX_ALIGN};
 use bytemuck::Pod;
 use core::arch::asm;
 
@@ -73,7 +73,7 @@ impl<'a> Core<'a> {
     /// What a parameter's `start` is counted from.
     #[inline(always)]
     pub(crate) fn base(self, space: Space) -> u64 {
-        // SAFETY: the builder declares both arrays, aligned to 16 bytes.
+        // SAFETY: the builder declares both arrays, aligned to 16 bytes, or to a box for `sm_90a`.
         unsafe {
             match space {
                 Space::ReadOnly | Space::Global => 0,
@@ -81,6 +81,9 @@ impl<'a> Core<'a> {
                     let base: u32;
                     asm!("mov.u32 {}, kernels_gpu_shared;", out(reg32) base, options(pure, nomem, nostack));
                     core::hint::assert_unchecked(base & 15 == 0);
+                    if self.target.has(Target::Sm90a) {
+                        core::hint::assert_unchecked(base & (BOX_ALIGN as u32 - 1) == 0);
+                    }
                     base.into()
                 }
                 Space::Constant => {
@@ -88,6 +91,52 @@ impl<'a> Core<'a> {
                     asm!("mov.u64 {}, kernels_gpu_constant;", out(reg64) base, options(pure, nomem, nostack));
                     base
                 }
+            }
+        }
+    }
+
+    /// Before `sm_80` the copy is done when this returns.
+    ///
+    /// # Safety
+    /// Both addresses must be those of a `T` whose size is 4, 8 or 16, and be multiples of that.
+    #[inline(always)]
+    pub(crate) unsafe fn copy_async<T: Pod>(self, (space, from): (Space, u64), to: u64) {
+        // SAFETY: the caller's promise. Only a copy of 16 bytes can go past the L1 cache.
+        unsafe {
+            if !self.target.has(Target::Sm80) {
+                self.store(Space::Shared, to, self.load::<T>(space, from));
+            } else if const { size_of::<T>() == 16 } {
+                asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to as u32, in(reg64) from, options(nostack));
+            } else {
+                asm!("cp.async.ca.shared.global [{}], [{}], {};", in(reg32) to as u32, in(reg64) from, const size_of::<T>(), options(nostack));
+            }
+        }
+    }
+
+    /// Ends a group of the thread's `work`.
+    #[inline(always)]
+    pub(crate) fn commit(self, work: Background) {
+        // SAFETY: these only count. Products and stores come from kernels for `sm_90a`.
+        unsafe {
+            match work {
+                _ if !self.target.has(Target::Sm80) => {}
+                Background::Copies => asm!("cp.async.commit_group;", options(nostack)),
+                Background::Products => asm!("wgmma.commit_group.sync.aligned;", options(nostack)),
+                Background::Stores => asm!("cp.async.bulk.commit_group;", options(nostack)),
+            }
+        }
+    }
+
+    /// Waits until all but the latest `PENDING` groups of `work` are done with shared memory.
+    #[inline(always)]
+    pub(crate) fn wait_for_groups<const PENDING: usize>(self, work: Background) {
+        // SAFETY: these only wait.
+        unsafe {
+            match work {
+                _ if !self.target.has(Target::Sm80) => {}
+                Background::Copies => asm!("cp.async.wait_group {};", const PENDING, options(nostack)),
+                Background::Products => asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack)),
+                Background::Stores => asm!("cp.async.bulk.wait_group.read {};", const PENDING, options(nostack)),
             }
         }
     }

@@ -14,7 +14,9 @@ macro_rules! intrinsics {
 
 mod atomic;
 mod bytes;
+mod hopper;
 pub mod math;
+mod matrix;
 mod memory;
 mod print;
 mod warp;
@@ -24,6 +26,7 @@ mod warp;
 mod compiler;
 
 pub use compiler::CASTS_SATURATE;
+pub use hopper::Map;
 
 use super::{Dim3, Refusal, Space, Target};
 use core::{arch::asm, marker::PhantomData};
