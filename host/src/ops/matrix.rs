@@ -1,9 +1,9 @@
 //! Operations on row-major matrices.
 
-use super::words::word_bytes;
+use super::{product, words::word_bytes};
 use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::transpose::{by_elements, by_packets, by_words, elements_shape, packets_shape};
-use kernels_gpu::{Packet, matmul::Variant};
+use kernels_gpu::{Packet, matmul::Product};
 
 /// `c = a + b` for matrices of `rows` × `cols`.
 pub fn matadd<'a, T: Number>(
@@ -103,18 +103,16 @@ pub fn matmul<'a, T: Number>(
     if c.is_empty() || inner == 0 {
         return stream.clear(c);
     }
-    let info = stream.device().info();
-    let aligned = [a, b, c.as_slice()].into_iter().all(starts_on_packet);
-    if let Some(variant) = Variant::best((rows, inner, cols), aligned, info.multiprocessors) {
-        let args = (a, b, rows, inner, cols, c);
-        return stream.launch(variant.kernel(), variant.shape(rows, cols), args);
+    if let Some(format) = product::format_of::<T>() {
+        let product = Product::dense(format, (rows, inner, cols));
+        return product::dispatch::multiply(stream, product, a.cast()?, b.cast()?, c.cast()?);
     }
     let mut shape = Shape::covering((cols, rows), (16, 16));
-    shape.grid.y = shape.grid.y.min(info.max_grid.y);
+    shape.grid.y = shape.grid.y.min(stream.device().info().max_grid.y);
     super::textbook::matmul(stream, shape, a, b, (rows, inner, cols), c)
 }
 
-fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
+pub(super) fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
     slice.is_aligned_to(size_of::<Packet<T>>())
 }
 

@@ -18,6 +18,7 @@ pub(crate) mod moments;
 mod part;
 mod partition;
 pub(crate) mod permute;
+mod product;
 pub(crate) mod reduce;
 pub(crate) mod reduction;
 mod returning;

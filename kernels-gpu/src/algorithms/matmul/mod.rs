@@ -5,12 +5,15 @@
 //! of fused multiply-adds in the order of `inner`, so all variants give the same bits.
 
 mod load;
+mod product;
 mod sums;
 mod tiling;
 mod unit;
 #[cfg(not(target_arch = "nvptx64"))]
 mod variant;
 
+#[doc(hidden)]
+pub use product::{Format, Product, Strides};
 #[cfg(not(target_arch = "nvptx64"))]
 pub use variant::Variant;
 

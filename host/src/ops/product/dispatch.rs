@@ -1,0 +1,19 @@
+//! Picks the family of kernels for a product.
+
+use super::plain;
+use crate::{Result, Slice, SliceMut, Stream};
+use kernels_gpu::matmul::Product;
+
+/// Queues `product` on the bytes of its matrices, each of which starts at its first element.
+///
+/// Every float product comes through here. Its sizes and strides have been checked, no two elements
+/// of `c` share a place, and `c`'s columns are no further apart than its rows unless it is one row.
+pub fn multiply(
+    stream: &Stream,
+    product: Product,
+    a: Slice<u8>,
+    b: Slice<u8>,
+    c: SliceMut<u8>,
+) -> Result<()> {
+    plain::multiply(stream, product, a, b, c)
+}
