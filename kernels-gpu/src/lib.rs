@@ -34,9 +34,9 @@ mod hardware;
 mod packet;
 mod types;
 
-mod simt;
 #[path = "simt/fragment.rs"]
 pub mod fragment;
+mod simt;
 #[path = "simt/view.rs"]
 pub mod view;
 

@@ -149,9 +149,12 @@ impl Plan {
             (ParamKind::TensorMap, Argument::Value(bytes)) => {
                 let layout: MapLayout = bytemuck::try_pod_read_unaligned(bytes).ok()?;
                 let (view, offset) = (self.arrays.last()?, self.buffers.last()?.offset);
-                let steps = layout.strides.map(|stride| stride.wrapping_mul(view.param.element_bytes));
+                let steps = layout
+                    .strides
+                    .map(|stride| stride.wrapping_mul(view.param.element_bytes));
                 let is_aligned = (offset | steps[0] | steps[1]).is_multiple_of(16);
-                return (is_aligned && layout.fits(view.len)).then(|| bytes.to_vec());
+                return (layout.is_empty() || is_aligned && layout.fits(view.len))
+                    .then(|| bytes.to_vec());
             }
             (
                 ParamKind::In | ParamKind::Out,

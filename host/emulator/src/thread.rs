@@ -108,7 +108,14 @@ impl Thread<'_> {
 
     /// Checks an access that may go on `until` a signal for a group or phase of that number.
     #[inline]
-    fn check_until(&self, until: Option<(Signal, u32)>, kind: Kind, access: Access, bytes: usize, ordering: Ordering) {
+    fn check_until(
+        &self,
+        until: Option<(Signal, u32)>,
+        kind: Kind,
+        access: Access,
+        bytes: usize,
+        ordering: Ordering,
+    ) {
         if let Some(checker) = &self.block.checker {
             let operation = Operation {
                 kind,
@@ -125,7 +132,10 @@ impl Thread<'_> {
     fn with_barrier<R>(&self, address: u64, site: Site, work: impl FnOnce(&mut Phases) -> R) -> R {
         let result = self.block.barriers.borrow_mut().get_mut(&address).map(work);
         result.unwrap_or_else(|| {
-            let report = Report::new(Problem::UninitializedRead, "nothing has set up this barrier");
+            let report = Report::new(
+                Problem::UninitializedRead,
+                "nothing has set up this barrier",
+            );
             self.fail(report.label(self.block.who(self.rank), Some(site), "uses it here"))
         })
     }
@@ -309,9 +319,17 @@ impl Machine for Thread<'_> {
             // All lanes read the whole of a product's tiles, so one stands for them.
             if work != Background::Products || self.rank.is_multiple_of(WARP_SIZE) {
                 let until = (Signal::Group(work), self.groups[work as usize].get());
-                self.check_until(Some(until), Kind::Read, access, into.len(), Ordering::Relaxed);
+                self.check_until(
+                    Some(until),
+                    Kind::Read,
+                    access,
+                    into.len(),
+                    Ordering::Relaxed,
+                );
             }
-            into.copy_from_slice(&self.block.shared.borrow()[access.address as usize..][..into.len()]);
+            into.copy_from_slice(
+                &self.block.shared.borrow()[access.address as usize..][..into.len()],
+            );
         })
     }
 
@@ -319,10 +337,19 @@ impl Machine for Thread<'_> {
         self.operation(|| {
             let number = match signal {
                 Signal::Group(work) => self.groups[work as usize].get(),
-                Signal::Barrier(address) => self.with_barrier(address, access.site, |phases| phases.ended),
+                Signal::Barrier(address) => {
+                    self.with_barrier(address, access.site, |phases| phases.ended)
+                }
             };
-            self.check_until(Some((signal, number)), Kind::Write, access, from.len(), Ordering::Relaxed);
-            self.block.shared.borrow_mut()[access.address as usize..][..from.len()].copy_from_slice(from);
+            self.check_until(
+                Some((signal, number)),
+                Kind::Write,
+                access,
+                from.len(),
+                Ordering::Relaxed,
+            );
+            self.block.shared.borrow_mut()[access.address as usize..][..from.len()]
+                .copy_from_slice(from);
             if let Signal::Barrier(address) = signal {
                 self.count(address, access.site, 0, -(from.len() as isize));
             }
@@ -336,7 +363,9 @@ impl Machine for Thread<'_> {
     fn wait_for_groups(&self, work: Background, pending: usize) {
         self.operation(|| {
             if let Some(checker) = &self.block.checker {
-                let done = self.groups[work as usize].get().saturating_sub(pending as u32);
+                let done = self.groups[work as usize]
+                    .get()
+                    .saturating_sub(pending as u32);
                 checker.borrow_mut().wait_for_groups(self.rank, work, done);
             }
         })
@@ -360,7 +389,9 @@ impl Machine for Thread<'_> {
 
     fn barrier_wait(&self, barrier: Access, parity: u32) {
         self.operation(|| self.check(Kind::AtomicRead, barrier, 8, Ordering::Relaxed));
-        while self.with_barrier(barrier.address, barrier.site, |phases| phases.ended % 2 == parity) {
+        while self.with_barrier(barrier.address, barrier.site, |phases| {
+            phases.ended % 2 == parity
+        }) {
             self.pause(barrier.site);
         }
         if let Some(checker) = &self.block.checker {

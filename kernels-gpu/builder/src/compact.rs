@@ -33,7 +33,10 @@ pub fn compact(ptx: &str, name: &str) -> String {
             true => &numbered[..],
             false => &PLAIN[..],
         };
-        match names.iter().find(|names| names.0 == stem || names.1 == stem) {
+        match names
+            .iter()
+            .find(|names| names.0 == stem || names.1 == stem)
+        {
             Some((long, new)) if *long == stem => short.extend([new, &piece[stem.len()..]]),
             Some(_) => return ptx,
             None => short += piece,

@@ -172,7 +172,12 @@ impl Builder {
     }
 
     /// Leaves every module of the library in `directory`.
-    fn compile_library(&self, package: &Package, mode: &str, directory: &Path) -> Result<(), Failure> {
+    fn compile_library(
+        &self,
+        package: &Package,
+        mode: &str,
+        directory: &Path,
+    ) -> Result<(), Failure> {
         let _ = fs::remove_dir_all(directory);
         let sources = shipped::fingerprint(&package.directory, &self.watched)?;
         let shipped = self

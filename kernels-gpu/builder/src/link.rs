@@ -24,8 +24,8 @@ const ARRAYS: [(&str, &str); 3] = [
     ),
 ];
 
-/// How the hardware layer names the running entry's parameters, before their number.
-const PARAMETER: &str = "kernels_gpu_param_";
+/// How the hardware layer names a parameter that is a tensor map, before its number.
+const TENSOR_MAP: &str = "kernels_gpu_map_";
 
 /// What the driver supplies when it loads a module.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -89,9 +89,8 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
             ));
         }
         body.extend(finish_entry(entry, &marker, helpers_trap));
-        let body = renumber(&body.join("\n"), &helpers)
-            .replace(entry.name, name)
-            .replace(PARAMETER, &format!("{name}_param_"));
+        let body = renumber(&body.join("\n"), &helpers).replace(entry.name, name);
+        let body = with_tensor_maps(body, name);
         let functions = helpers.iter().copied().chain([entry]);
         let warnings = functions
             .filter(|item| remainder::correct(&item.lines).1)
@@ -112,14 +111,21 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
                 if is_original { marker.place } else { 0 }
             ),
         ];
-        lines.extend(module.header.iter().map(|line| target::raise(line, marker.target)));
+        lines.extend(
+            module
+                .header
+                .iter()
+                .map(|line| target::raise(line, marker.target)),
+        );
         lines.extend(
             ARRAYS
                 .iter()
                 .filter(|(name, _)| body.contains(name))
                 .map(|(_, line)| match marker.target {
                     // Hopper's tiles are swizzled by their address.
-                    SM_90A => line.replace(".extern .shared .align 16", ".extern .shared .align 1024"),
+                    SM_90A => {
+                        line.replace(".extern .shared .align 16", ".extern .shared .align 1024")
+                    }
                     _ => line.to_string(),
                 }),
         );
@@ -208,7 +214,10 @@ fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String
         lines.insert(opening + 1, fault::publish_record(entry.name));
     }
     if marker.cluster > 1 {
-        lines.insert(opening, format!(".reqnctapercluster {}, 1, 1", marker.cluster));
+        lines.insert(
+            opening,
+            format!(".reqnctapercluster {}, 1, 1", marker.cluster),
+        );
     }
     if marker.min_blocks != 0 {
         lines.insert(opening, format!(".minnctapersm {}", marker.min_blocks));
@@ -217,6 +226,19 @@ fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String
         lines.insert(opening, format!(".reqntid {}, 1, 1", marker.block));
     }
     lines
+}
+
+/// Names the tensor maps of the entry `name`, and aligns them to 64 bytes, which rustc cannot.
+fn with_tensor_maps(mut body: String, name: &str) -> String {
+    while let Some((_, rest)) = body.split_once(TENSOR_MAP) {
+        let number = rest.split(';').next().unwrap_or_default();
+        let parameter = format!("{name}_param_{number}");
+        body = (body.replacen(&format!("{TENSOR_MAP}{number}"), &parameter, 1)).replace(
+            &format!("8 .b8 {parameter}["),
+            &format!("64 .b8 {parameter}["),
+        );
+    }
+    body
 }
 
 /// Gives helpers, labels and stack frames names in the order of their first use.
@@ -304,7 +326,11 @@ $L__BB7_1:
     fn each_module_is_for_the_target_of_its_kernel() {
         let ptx = PTX.replace("2 77 5", "2 77 5 9 3 2");
         let modules = modules(&ptx, "rustc 1", true).unwrap();
-        for text in ["8.0\n.target sm_90a\n", ".align 1024", ".reqnctapercluster 2,"] {
+        for text in [
+            "8.0\n.target sm_90a\n",
+            ".align 1024",
+            ".reqnctapercluster 2,",
+        ] {
             assert!(modules[0].ptx.contains(text) && !modules[1].ptx.contains(text));
         }
     }

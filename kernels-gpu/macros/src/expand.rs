@@ -187,9 +187,11 @@ impl Kernel {
             or_zero(&self.options.block),
             or_zero(&self.options.min_blocks),
         );
-        let target = (self.options.target.iter())
-            .map(|target| quote!(const TARGET: #root::entry::Target = #root::entry::Target::#target;));
-        let cluster = (self.options.cluster.iter()).map(|blocks| quote!(const CLUSTER: #usize = #blocks;));
+        let target = (self.options.target.iter()).map(
+            |target| quote!(const TARGET: #root::entry::Target = #root::entry::Target::#target;),
+        );
+        let cluster =
+            (self.options.cluster.iter()).map(|blocks| quote!(const CLUSTER: #usize = #blocks;));
         let checks = self.options.block.iter().map(|_| {
             quote!(::core::assert!(
                 ::core::matches!(#this::BLOCK, 1..=1024),

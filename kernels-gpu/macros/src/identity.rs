@@ -56,7 +56,13 @@ fn crate_kind() -> &'static str {
 
 /// Defines `__PTX`: the modules that were compiled from such a kernel, and what to say if none turns
 /// out to be this one's. If there are none for a reason that the builder has not given, it complains.
-pub fn ptx(root: &TokenStream, origin: &Origin, name: &str, id: u32, needs_newer_gpu: bool) -> TokenStream {
+pub fn ptx(
+    root: &TokenStream,
+    origin: &Origin,
+    name: &str,
+    id: u32,
+    needs_newer_gpu: bool,
+) -> TokenStream {
     let whole = env::var_os("KERNELS_GPU_PTX_DIR").filter(|_| crate_kind() == "library");
     let whole = whole.map_or(Vec::new(), |directory| {
         modules(root, directory.as_ref(), name, id)

@@ -35,8 +35,7 @@ impl Parse for Options {
                 options.lists.push((key.clone(), list));
                 repeated
             } else {
-                let message =
-                    "expected `block = N`, `min_blocks = N`, `target = sm_80` or a list such as `T = [f32, u32]`";
+                let message = "expected `block = N`, `min_blocks = N`, `target = sm_80` or a list such as `T = [f32, u32]`";
                 return Err(Error::new_spanned(key, message));
             };
             if repeated {
@@ -56,7 +55,9 @@ impl Parse for Options {
 fn target(input: ParseStream) -> Result<Ident> {
     let name: Ident = input.parse()?;
     match name.to_string().strip_prefix("sm_") {
-        Some(number @ ("75" | "80" | "90" | "90a")) => Ok(Ident::new(&format!("Sm{number}"), name.span())),
+        Some(number @ ("75" | "80" | "90" | "90a")) => {
+            Ok(Ident::new(&format!("Sm{number}"), name.span()))
+        }
         _ => Err(Error::new_spanned(
             name,
             "the target is `sm_75`, `sm_80`, `sm_90` or `sm_90a`",

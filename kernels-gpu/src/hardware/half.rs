@@ -30,7 +30,8 @@ impl Half {
     /// The bits that are nearest to `value`, with ties to even.
     #[inline(always)]
     pub fn narrow(self, value: f32) -> u16 {
-        let rounded = |bits: u32, lost: u32| (bits + (1 << (lost - 1)) - 1 + (bits >> lost & 1)) >> lost;
+        let rounded =
+            |bits: u32, lost: u32| (bits + (1 << (lost - 1)) - 1 + (bits >> lost & 1)) >> lost;
         let (sign, size) = (value.to_bits() >> 16 & 0x8000, value.abs());
         let magnitude = match self {
             _ if value.is_nan() => 0x7fff,

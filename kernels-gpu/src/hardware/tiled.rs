@@ -21,7 +21,7 @@ pub const fn swizzled(offset: usize) -> usize {
 /// A batch of row-major matrices in the view that a kernel takes just before this. The view's start,
 /// and both strides in bytes, are multiples of 16. A GPU gets the driver's tensor map in its place.
 #[derive(Clone, Copy, Debug)]
-#[repr(C, align(64))]
+#[repr(C)]
 pub struct MapLayout {
     /// The columns, rows and matrices.
     pub lens: [usize; 3],
@@ -30,11 +30,10 @@ pub struct MapLayout {
     unused: [usize; 11],
 }
 
-// SAFETY: sixteen words, with no padding where a word has the 64 bits that every CUDA host's has.
+// SAFETY: sixteen words with no padding.
 unsafe impl Zeroable for MapLayout {}
 // SAFETY: as above.
 unsafe impl Pod for MapLayout {}
-const _: () = assert!(size_of::<MapLayout>() == size_of::<[usize; 16]>());
 
 impl MapLayout {
     /// The layout with these [`lens`](Self::lens) and [`strides`](Self::strides).
@@ -46,7 +45,12 @@ impl MapLayout {
         }
     }
 
-    /// Whether all its elements are among the first `len`.
+    /// Whether it has no elements, as for a map that the kernel will not use.
+    pub fn is_empty(&self) -> bool {
+        self.lens.contains(&0)
+    }
+
+    /// Whether it has elements, and all are among the first `len`.
     pub fn fits(&self, len: usize) -> bool {
         let strides = [1, self.strides[0], self.strides[1]];
         let step = |last: usize, (len, stride): (usize, usize)| {

@@ -35,7 +35,12 @@ pub(crate) mod sealed {
         type Word: Pod;
         fn word(element: impl FnMut(usize) -> Self) -> Self::Word;
         fn element(core: Core, word: Self::Word, index: usize) -> Sum;
-        fn multiply(core: Core, a: [Self::Word; 4], b: [Self::Word; 2], c: [Sum; 4]) -> Option<[Sum; 4]>;
+        fn multiply(
+            core: Core,
+            a: [Self::Word; 4],
+            b: [Self::Word; 2],
+            c: [Sum; 4],
+        ) -> Option<[Sum; 4]>;
     }
 
     /// A factor of 16 bits.

@@ -4,7 +4,7 @@
 
 use crate::fragment::sealed::Narrow;
 use crate::hardware::tiled::{BOX_ALIGN, MappedBox, ROW_BYTES, STORED_ROWS, swizzled};
-use crate::hardware::{Background, Core, MAX_SUMS, Map, Target};
+use crate::hardware::{Background, Core, MAX_SUMS, Map, Space, Target};
 use crate::view::{GlobalMemory, ReadOnlyMemory, Readable, View};
 use crate::{Pod, Shared, Thread, WARP_SIZE, Warp};
 
@@ -32,14 +32,19 @@ pub(crate) const fn index_in_box<T>(row: usize, col: usize) -> usize {
 #[inline(always)]
 #[track_caller]
 fn check_target(core: Core) {
-    assert!(core.target.has(Target::Sm90a), "this needs `target = sm_90a`");
+    assert!(
+        core.target.has(Target::Sm90a),
+        "this needs `target = sm_90a`"
+    );
 }
 
 /// The address of the first `len` elements of `boxes`.
 #[inline(always)]
 #[track_caller]
 fn box_address<T: Pod>(boxes: Shared<T>, len: usize) -> u64 {
-    assert!(boxes.is_aligned_to(BOX_ALIGN), "a box must start on 1024 bytes");
+    // Shared memory starts on a box in these kernels, and this way the compiler can tell.
+    let offset = boxes.offset(0).wrapping_sub(boxes.core.base(Space::Shared));
+    assert!(offset.is_multiple_of(BOX_ALIGN as u64), "a box must start on 1024 bytes");
     boxes.slice(0, len).checked(0)
 }
 
@@ -156,7 +161,7 @@ impl<T: Pod> Mapped<'_, T, GlobalMemory> {
         let stored = self.box_at(corner, place, STORED_ROWS);
         warp.core.fence_background();
         warp.sync();
-        if warp.lane == 0 {
+        if warp.core.elect() {
             // SAFETY: the view is an output, and `box_at` checked the place.
             unsafe { warp.core.store_box(stored) };
         }
@@ -177,20 +182,25 @@ impl<T: Pod> Mapped<'_, T, GlobalMemory> {
 pub struct GroupSums<'a, const COLS: usize> {
     core: Core<'a>,
     sums: [f32; MAX_SUMS],
+    has_product: bool,
 }
 
 impl<'a, const COLS: usize> GroupSums<'a, COLS> {
-    /// Sums of zero, in a block of whole warpgroups.
+    /// Sums of no product yet, in a block of whole warpgroups.
     #[inline(always)]
     #[track_caller]
     pub fn new(thread: &Thread<'a>) -> Self {
         const { assert!(COLS == 128 || COLS == 256) };
         check_target(thread.core);
         let threads = thread.fixed_block;
-        assert!(threads > 0 && threads.is_multiple_of(WARPGROUP), "`block` must be a multiple of 128");
+        assert!(
+            threads > 0 && threads.is_multiple_of(WARPGROUP),
+            "`block` must be a multiple of 128"
+        );
         Self {
             core: thread.core,
-            sums: [0.0; MAX_SUMS],
+            sums: thread.core.blank_sums::<COLS>(),
+            has_product: false,
         }
     }
 
@@ -204,11 +214,21 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
     /// along the inner size, unless its factor is `ACROSS`.
     #[inline(always)]
     #[track_caller]
-    pub fn add_product<T: Narrow, const A_ACROSS: bool, const B_ACROSS: bool>(&mut self, a: Shared<T>, b: Shared<T>) {
-        let slabs = (box_address(a, slab_len::<T>()), box_address(b, COLS * side::<T>()));
+    pub fn add_product<T: Narrow, const A_ACROSS: bool, const B_ACROSS: bool>(
+        &mut self,
+        a: Shared<T>,
+        b: Shared<T>,
+    ) {
+        let slabs = (
+            box_address(a, slab_len::<T>()),
+            box_address(b, COLS * side::<T>()),
+        );
         // SAFETY: `box_address` checked the slabs, and only `finish` gives the sums away.
-        unsafe { (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(T::HALF, slabs, &mut self.sums) };
+        unsafe {
+            (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(T::HALF, slabs, self.has_product, &mut self.sums)
+        };
         self.core.commit(Background::Products);
+        self.has_product = true;
     }
 
     /// Waits until the warp is done with the slabs of all but its latest product.
@@ -219,7 +239,9 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
 
     /// Waits for all the products. The thread's sums are the first `COLS / 2`.
     #[inline(always)]
+    #[track_caller]
     pub fn finish(mut self) -> [f32; MAX_SUMS] {
+        assert!(self.has_product, "no product has been added");
         self.core.wait_for_groups::<0>(Background::Products);
         self.core.finish_products::<COLS>(&mut self.sums);
         self.sums

@@ -39,7 +39,12 @@ fn key(signal: Signal, rank: usize) -> (Signal, usize) {
 
 impl Underway {
     /// The stamp of an access that a thread starts at `start`, in the group or phase `number`.
-    pub fn stamp(&mut self, all: &mut Engines, start: Stamp, (signal, number): (Signal, u32)) -> Stamp {
+    pub fn stamp(
+        &mut self,
+        all: &mut Engines,
+        start: Stamp,
+        (signal, number): (Signal, u32),
+    ) -> Stamp {
         let engine = self.engines.entry(key(signal, start.rank.into()));
         let block = *engine.or_insert_with(|| {
             all.0.push((start.block, signal));
@@ -61,7 +66,10 @@ impl Underway {
             };
             History::before(engine, [count + 1, 0, 0])
         };
-        self.engines.get(&key(signal, rank)).map(history).unwrap_or_default()
+        self.engines
+            .get(&key(signal, rank))
+            .map(history)
+            .unwrap_or_default()
     }
 }
 

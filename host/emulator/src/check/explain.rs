@@ -25,9 +25,10 @@ impl Actor {
     /// What it does, and what it did.
     fn verbs(self) -> (&'static str, &'static str) {
         match self.kind {
-            _ if self.signal == Some(Signal::Group(Background::Products)) => {
-                ("starts a product that reads", "started a product that reads")
-            }
+            _ if self.signal == Some(Signal::Group(Background::Products)) => (
+                "starts a product that reads",
+                "started a product that reads",
+            ),
             Kind::Read if self.signal.is_some() => ("starts a copy from", "started a copy from"),
             Kind::Write if self.signal.is_some() => ("starts a copy to", "started a copy to"),
             Kind::Read => ("reads", "read"),
@@ -105,18 +106,18 @@ pub(super) fn race(
         ),
     };
     Report::new(Problem::DataRace, summary)
-    .about(element)
-    .label(
-        now.who(plan),
-        now.site,
-        format!("{} it here", now.verbs().0),
-    )
-    .label(
-        earlier.who(plan),
-        earlier.site,
-        format!("{} it here", earlier.verbs().1),
-    )
-    .help(help)
+        .about(element)
+        .label(
+            now.who(plan),
+            now.site,
+            format!("{} it here", now.verbs().0),
+        )
+        .label(
+            earlier.who(plan),
+            earlier.site,
+            format!("{} it here", earlier.verbs().1),
+        )
+        .help(help)
 }
 
 #[cold]

@@ -206,7 +206,8 @@ impl Checker {
                         order.read(rank, record.released(), acquire);
                     }
                     if let Some(earlier) = record.conflict(kind, stamp, order) {
-                        let [now, earlier] = [(kind, noted), earlier].map(|of| actor(of, sites, engines));
+                        let [now, earlier] =
+                            [(kind, noted), earlier].map(|of| actor(of, sites, engines));
                         let address = access.address + done as u64;
                         return Err(explain::race(plan, access.space, address, now, earlier));
                     }
@@ -232,7 +233,11 @@ impl Checker {
             (Some((report, 0)), _) => return Err(report.clone()),
             (Some((_, accesses_left)), _) => *accesses_left -= 1,
             (None, Some(byte)) => {
-                let reader = actor((kind, order.stamp(rank, sites.number(access.site))), sites, engines);
+                let reader = actor(
+                    (kind, order.stamp(rank, sites.number(access.site))),
+                    sites,
+                    engines,
+                );
                 let report =
                     explain::unwritten(plan, access.space, access.address + byte as u64, reader);
                 *unwritten_read = Some((report, ACCESSES_AFTER_UNWRITTEN_READ));

@@ -43,7 +43,10 @@ unsafe extern "C" {
 }
 
 /// The form of the `entry` that the device's driver gets, and whether it may start early.
-pub fn module_for(entry: &Entry, device: &DeviceInfo) -> Result<(Cow<'static, str>, bool), &'static str> {
+pub fn module_for(
+    entry: &Entry,
+    device: &DeviceInfo,
+) -> Result<(Cow<'static, str>, bool), &'static str> {
     let early = entry.early_ptx().filter(|_| device.runs(Target::Sm90));
     let ptx = early.map_or(entry.ptx(), Ok)?;
     let ptx = match device.compute_capability < Some((9, 0)) {
@@ -101,7 +104,8 @@ mod tests {
         };
         let sort = kernels_gpu::sort::sort_block::kernel::<u32, u32>();
         for (driver, has_ballots) in [((12, 4), false), ((12, 5), true)] {
-            let (adapted, _) = module_for(sort.entry().unwrap(), &hopper(driver, Target::Sm90a)).unwrap();
+            let (adapted, _) =
+                module_for(sort.entry().unwrap(), &hopper(driver, Target::Sm90a)).unwrap();
             assert_eq!(adapted.contains("peers"), has_ballots);
             assert_eq!(adapted.contains("match.any.sync"), !has_ballots);
         }

@@ -98,10 +98,11 @@ impl Modules {
     fn load(&self, entry: &'static Entry) -> Result<Loaded> {
         const ACTION: &str = "load the kernel";
         let started = Instant::now();
-        let (ptx, starts_early) = hopper::module_for(entry, &self.info).map_err(|cause| Error::NoPtx {
-            kernel: entry.name(),
-            cause,
-        })?;
+        let (ptx, starts_early) =
+            hopper::module_for(entry, &self.info).map_err(|cause| Error::NoPtx {
+                kernel: entry.name(),
+                cause,
+            })?;
         let ptx = &*ptx;
         // New drivers too run out of predicates for the ballots, in some users' functions.
         let module = Module::from_ptx(ptx, &[])

@@ -57,6 +57,10 @@ fn encode(launch: &Launch, index: usize) -> Result<Encoded> {
         return Err(misfit());
     };
     let layout: MapLayout = bytemuck::pod_read_unaligned(bytes);
+    let mut map = Encoded([0; 16]);
+    if layout.is_empty() {
+        return Ok(map);
+    }
     let param = launch.entry.params()[index - 1];
     let size = param.element_bytes;
     // The unsigned integer of that size.
@@ -72,7 +76,6 @@ fn encode(launch: &Launch, index: usize) -> Result<Encoded> {
         ParamKind::Out => STORED_ROWS,
         _ => return Err(misfit()),
     };
-    let mut map = Encoded([0; 16]);
     // SAFETY: each array has an element for each axis that the driver reads, and it writes one map.
     unsafe {
         cuTensorMapEncodeTiled(
@@ -81,7 +84,9 @@ fn encode(launch: &Launch, index: usize) -> Result<Encoded> {
             3,
             view.start as *mut c_void,
             &layout.lens.map(|len| len as u64),
-            &layout.strides.map(|stride| stride.saturating_mul(size) as u64),
+            &layout
+                .strides
+                .map(|stride| stride.saturating_mul(size) as u64),
             &[(ROW_BYTES / size) as u32, rows as u32, 1],
             &[1; 3],
             0,

@@ -1,6 +1,6 @@
 //! Picks the family of kernels for a product.
 
-use super::plain;
+use super::{plain, tensor};
 use crate::{Result, Slice, SliceMut, Stream};
 use kernels_gpu::matmul::Product;
 
@@ -13,7 +13,12 @@ pub fn multiply(
     product: Product,
     a: Slice<u8>,
     b: Slice<u8>,
-    c: SliceMut<u8>,
+    mut c: SliceMut<u8>,
 ) -> Result<()> {
+    if let Some(tiling) = tensor::choose(stream, &product)
+        && tensor::multiply(stream, (product, tiling), a, b, &mut c)?
+    {
+        return Ok(());
+    }
     plain::multiply(stream, product, a, b, c)
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod dispatch;
 mod plain;
+mod tensor;
 
 use crate::Number;
 use kernels_gpu::{NumberType, matmul::Format};

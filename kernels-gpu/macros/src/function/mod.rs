@@ -53,7 +53,10 @@ pub fn expand(root: TokenStream, options: TokenStream, item: TokenStream) -> Res
         ));
     }
     if let Some(target) = &options.target {
-        return Err(Error::new_spanned(target, "a #[gpu] function runs on every GPU"));
+        return Err(Error::new_spanned(
+            target,
+            "a #[gpu] function runs on every GPU",
+        ));
     }
     let params = params::params(signature)?;
     math::SameBits(&root).visit_block_mut(&mut block);

@@ -19,7 +19,10 @@ const SLAB_BYTES: usize = SIDE * ROW_BYTES;
 fn packets(mapped: MappedBox, rows: usize) -> impl Iterator<Item = (u64, Range<usize>)> {
     let (MapLayout { lens, strides, .. }, size) = (mapped.map, mapped.element_bytes);
     let [left, top, matrix] = mapped.corner.map(|index| index as usize);
-    assert!((left * size).is_multiple_of(16), "a box must start on a packet");
+    assert!(
+        (left * size).is_multiple_of(16),
+        "a box must start on a packet"
+    );
     (0..rows * ROW_BYTES).step_by(16).filter_map(move |offset| {
         let (row, col) = (top + offset / ROW_BYTES, left + offset % ROW_BYTES / size);
         (col < lens[0] && row < lens[1] && matrix < lens[2]).then(|| {
@@ -98,10 +101,15 @@ impl Core<'_> {
     }
 
     #[track_caller]
-    pub(crate) unsafe fn start_product<const COLS: usize, const A_ACROSS: bool, const B_ACROSS: bool>(
+    pub(crate) unsafe fn start_product<
+        const COLS: usize,
+        const A_ACROSS: bool,
+        const B_ACROSS: bool,
+    >(
         self,
         half: Half,
         (a, b): (u64, u64),
+        adds: bool,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (core, rank) = (self.called_from_here(), self.thread_idx().x);
@@ -128,10 +136,14 @@ impl Core<'_> {
                     let sum = &mut sums[own / 2 * 4 + lower * 2 + own % 2];
                     // A product of two such floats is exact in an `f64`.
                     let add = |sum, (&a, &b)| (f64::from(sum) + f64::from(a) * f64::from(b)) as f32;
-                    *sum = row.iter().zip(&col).fold(*sum, add);
+                    *sum = row.iter().zip(&col).fold(if adds { *sum } else { 0.0 }, add);
                 }
             }
         }
+    }
+
+    pub(crate) fn blank_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
+        [f32::NAN; MAX_SUMS]
     }
 
     pub(crate) fn finish_products<const COLS: usize>(self, _: &mut [f32; MAX_SUMS]) {}

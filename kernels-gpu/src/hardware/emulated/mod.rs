@@ -89,8 +89,10 @@ impl<'a> Core<'a> {
     #[track_caller]
     pub(crate) unsafe fn copy_async<T: Pod>(self, (space, from): (Space, u64), to: u64) {
         let (mut value, signal) = (T::zeroed(), Signal::Group(Background::Copies));
-        self.machine.load(self.access(space, from), bytes_of_mut(&mut value));
-        self.machine.store_in_background(signal, self.access(Space::Shared, to), bytes_of(&value));
+        self.machine
+            .load(self.access(space, from), bytes_of_mut(&mut value));
+        self.machine
+            .store_in_background(signal, self.access(Space::Shared, to), bytes_of(&value));
     }
 
     pub(crate) fn commit(self, work: Background) {

@@ -2,7 +2,7 @@
 //!
 //! Only a kernel for `sm_90a` gets here.
 
-use super::{Core, ROUNDS_BETWEEN_FAULT_CHECKS};
+use super::Core;
 use crate::hardware::tiled::{BOX_ALIGN, MapLayout, MappedBox, ROW_BYTES};
 use crate::hardware::{Half, MAX_SUMS};
 use core::arch::asm;
@@ -39,10 +39,10 @@ macro_rules! sums {
 
 /// One `wgmma`, which moves the descriptors on to the next 16 of the inner size.
 macro_rules! wgmma {
-    ($ty:literal, $shape:literal, $sums:tt) => {
+    ($ty:literal, $shape:literal, $sums:tt, $adds:literal) => {
         concat!(
             "wgmma.mma_async.sync.aligned.", $shape, ".f32.", $ty, ".", $ty, " ", sums!($sums),
-            ",left,right,1,1,1,{a_across},{b_across};\n",
+            ",left,right,", $adds, ",1,1,{a_across},{b_across};\n",
             "add.s64 left,left,{a_step};add.s64 right,right,{b_step};\n",
         )
     };
@@ -50,19 +50,28 @@ macro_rules! wgmma {
 
 /// Starts the product of a slab of `a` and those of `b`. As one block, nothing comes between its parts.
 macro_rules! start {
-    ($ty:literal, $sums:ident, $a:ident, $b:ident, $shape:literal, [$($sum:tt)*]) => {
+    ($ty:literal, $sums:ident, $a:ident, $b:ident, $adds:ident, $shape:literal, [$($sum:tt)*]) => {
         asm!(
-            "{{ .reg .b64 left, right; mov.b64 left,{a}; mov.b64 right,{b}; wgmma.fence.sync.aligned;",
-            wgmma!($ty, $shape, [$($sum)*]),
-            wgmma!($ty, $shape, [$($sum)*]),
-            wgmma!($ty, $shape, [$($sum)*]),
-            wgmma!($ty, $shape, [$($sum)*]),
+            "{{ .reg .b64 left, right; .reg .pred adds; setp.ne.b32 adds,{adds},0;",
+            "mov.b64 left,{{{a},{high}}}; mov.b64 right,{{{b},{high}}}; wgmma.fence.sync.aligned;",
+            wgmma!($ty, $shape, [$($sum)*], "adds"),
+            wgmma!($ty, $shape, [$($sum)*], "1"),
+            wgmma!($ty, $shape, [$($sum)*], "1"),
+            wgmma!($ty, $shape, [$($sum)*], "1"),
             "}}",
             inout(reg32) $sums[0], $(inout(reg32) $sums[$sum],)*
-            a = in(reg64) $a, a_across = const A_ACROSS as u32, a_step = const step(A_ACROSS),
-            b = in(reg64) $b, b_across = const B_ACROSS as u32, b_step = const step(B_ACROSS),
+            a = in(reg32) $a, a_across = const A_ACROSS as u32, a_step = const step(A_ACROSS),
+            b = in(reg32) $b, b_across = const B_ACROSS as u32, b_step = const step(B_ACROSS),
+            high = const DESCRIPTOR_HIGH, adds = in(reg32) u32::from($adds),
             options(nostack),
         )
+    };
+}
+
+/// Gives the sums registers, and no values.
+macro_rules! reserve {
+    ($sums:ident, $shape:literal, [$($sum:tt)*]) => {
+        asm!(concat!("// ", sums!([$($sum)*])), out(reg32) $sums[0], $(out(reg32) $sums[$sum],)* options(nostack, nomem))
     };
 }
 
@@ -79,13 +88,14 @@ const fn step(across: bool) -> usize {
     if across { ROW_BYTES } else { 2 }
 }
 
-/// Describes the slabs from `address` on to the tensor cores.
+/// The upper word of a descriptor: the packets from 8 rows to the next, and the swizzle of 128 bytes.
+const DESCRIPTOR_HIGH: u32 = BOX_ALIGN as u32 / 16 | 1 << 30;
+
+/// The lower word: where the slabs start, and the packets from one to the next.
 #[inline(always)]
-fn descriptor(address: u64) -> u64 {
-    const NEXT_SLAB: u64 = (ROW_BYTES * ROW_BYTES / 2 / 16) as u64;
-    const NEXT_8_ROWS: u64 = BOX_ALIGN as u64 / 16;
-    const SWIZZLE_128: u64 = 1;
-    u64::from(address as u32 / 16 % (1 << 14)) | NEXT_SLAB << 16 | NEXT_8_ROWS << 32 | SWIZZLE_128 << 62
+fn descriptor(address: u64) -> u32 {
+    const NEXT_SLAB: u32 = (ROW_BYTES * ROW_BYTES / 2 / 16) as u32;
+    address as u32 / 16 % (1 << 14) | NEXT_SLAB << 16
 }
 
 impl Core<'_> {
@@ -94,9 +104,9 @@ impl Core<'_> {
     #[inline(always)]
     pub(crate) unsafe fn tensor_map<const INDEX: usize>(self, _: MapLayout) -> Map {
         let map;
-        // SAFETY: the builder names the parameter, and taking its address reads nothing.
+        // SAFETY: the builder names and aligns the parameter, and taking its address reads nothing.
         unsafe {
-            asm!("mov.b64 {0}, kernels_gpu_param_{1}; cvta.param.u64 {0}, {0};", out(reg64) map, const INDEX + 1, options(pure, nomem, nostack));
+            asm!("mov.b64 {0}, kernels_gpu_map_{1}; cvta.param.u64 {0}, {0};", out(reg64) map, const INDEX + 1, options(pure, nomem, nostack));
         }
         map
     }
@@ -135,7 +145,12 @@ impl Core<'_> {
     #[inline(always)]
     pub(crate) fn sync_cluster(self) {
         // SAFETY: a barrier of the non-aligned kind, which threads may reach by different paths.
-        unsafe { asm!("barrier.cluster.arrive; barrier.cluster.wait;", options(nostack)) }
+        unsafe {
+            asm!(
+                "barrier.cluster.arrive; barrier.cluster.wait;",
+                options(nostack)
+            )
+        }
     }
 
     /// Orders the thread's writes to shared memory before the copy engine's and tensor cores' accesses.
@@ -178,32 +193,24 @@ impl Core<'_> {
             } else {
                 asm!(
                     "{{ .reg .pred goes; .reg .b32 there; setp.lt.u32 goes, {0}, {2};",
-                    "@goes mapa.shared::cluster.u32 there, {1}, {0};",
+                    "mapa.shared::cluster.u32 there, {1}, {3};",
                     "@goes mbarrier.arrive.shared::cluster.b64 _, [there]; }}",
-                    in(reg32) lane, in(reg32) barrier, const BLOCKS, options(nostack),
+                    in(reg32) lane, in(reg32) barrier, const BLOCKS, in(reg32) lane % BLOCKS as u32, options(nostack),
                 );
             }
         }
     }
 
-    /// Waits for the end of the latest phase of this `parity`, or for another thread's failure.
+    /// Waits for the end of the latest phase of this `parity`. It cannot give up when another thread
+    /// fails, since with an `exit` here ptxas would wait for each product before it starts the next.
     #[inline(always)]
     pub(crate) unsafe fn barrier_wait(self, barrier: u64, parity: u32) {
-        // SAFETY: the caller's promise. The fault record is readable unless it is 0, and a thread may exit.
+        // SAFETY: the caller's promise.
         unsafe {
             asm!(
-                "{{ .reg .pred is; .reg .b32 rounds;",
-                "$again: mov.b32 rounds, {rounds};",
-                "$poll: mbarrier.try_wait.parity.shared::cta.b64 is, [{barrier}], {parity}; @is bra $over;",
-                "sub.u32 rounds, rounds, 1; setp.ne.u32 is, rounds, 0; @is bra $poll;",
-                "setp.ne.u64 is, {record}, 0; @is ld.volatile.global.b32 rounds, [{record}];",
-                "setp.eq.u32 is, rounds, 0; @is bra $again; exit;",
-                "$over: }}",
-                barrier = in(reg32) barrier as u32,
-                parity = in(reg32) parity,
-                record = in(reg64) self.fault_record,
-                rounds = const 64 * ROUNDS_BETWEEN_FAULT_CHECKS,
-                options(nostack),
+                "{{ .reg .pred over;",
+                "$poll: mbarrier.try_wait.parity.shared::cta.b64 over, [{}], {}; @!over bra $poll; }}",
+                in(reg32) barrier as u32, in(reg32) parity, options(nostack),
             );
         }
     }
@@ -249,15 +256,30 @@ impl Core<'_> {
         }
     }
 
-    /// Starts to add a product to `sums`, which nothing may use until [`Self::finish_products`].
+    /// Sums with unspecified values. Zeros would cost an instruction each.
+    #[inline(always)]
+    pub(crate) fn blank_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
+        let mut sums = [0.0; MAX_SUMS];
+        // SAFETY: a comment. Any bits are an `f32`.
+        unsafe { by_width!(COLS, reserve!(sums)) };
+        sums
+    }
+
+    /// Starts a product that `adds` to `sums` or replaces them. Nothing else may use them until
+    /// [`Self::finish_products`].
     ///
     /// # Safety
     /// `a` must be the address of one aligned slab, and `b` that of `COLS / 64`.
     #[inline(always)]
-    pub(crate) unsafe fn start_product<const COLS: usize, const A_ACROSS: bool, const B_ACROSS: bool>(
+    pub(crate) unsafe fn start_product<
+        const COLS: usize,
+        const A_ACROSS: bool,
+        const B_ACROSS: bool,
+    >(
         self,
         half: Half,
         (a, b): (u64, u64),
+        adds: bool,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (a, b) = (descriptor(a), descriptor(b));
@@ -265,8 +287,8 @@ impl Core<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match half {
-                Half::F16 => by_width!(COLS, start!("f16", sums, a, b)),
-                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b)),
+                Half::F16 => by_width!(COLS, start!("f16", sums, a, b, adds)),
+                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b, adds)),
             }
         }
     }

@@ -43,7 +43,12 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn multiply_doubles(self, a: [f64; 4], b: [f64; 2], mut c: [f64; 4]) -> Option<[f64; 4]> {
+    pub(crate) fn multiply_doubles(
+        self,
+        a: [f64; 4],
+        b: [f64; 2],
+        mut c: [f64; 4],
+    ) -> Option<[f64; 4]> {
         if !self.target.has(Target::Sm80) {
             return None;
         }
@@ -68,7 +73,13 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn multiply_halves(self, half: Half, a: [u32; 4], b: [u32; 2], mut c: [f32; 4]) -> Option<[f32; 4]> {
+    pub(crate) fn multiply_halves(
+        self,
+        half: Half,
+        a: [u32; 4],
+        b: [u32; 2],
+        mut c: [f32; 4],
+    ) -> Option<[f32; 4]> {
         if !self.target.has(Target::Sm80) {
             return None;
         }
@@ -91,7 +102,9 @@ impl Core<'_> {
         }
         let value;
         // SAFETY: arithmetic on registers.
-        unsafe { asm!("cvt.f32.f16 {}, {};", out(reg32) value, in(reg16) bits, options(pure, nomem, nostack)) };
+        unsafe {
+            asm!("cvt.f32.f16 {}, {};", out(reg32) value, in(reg16) bits, options(pure, nomem, nostack))
+        };
         value
     }
 
@@ -105,8 +118,12 @@ impl Core<'_> {
         // SAFETY: arithmetic on registers.
         unsafe {
             match half {
-                Half::F16 => asm!("cvt.rn.f16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack)),
-                Half::Bf16 => asm!("cvt.rn.bf16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack)),
+                Half::F16 => {
+                    asm!("cvt.rn.f16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
+                }
+                Half::Bf16 => {
+                    asm!("cvt.rn.bf16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
+                }
             }
         }
         pair

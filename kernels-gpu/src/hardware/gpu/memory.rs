@@ -2,7 +2,7 @@
 //! compiler assumes nothing about the values that they move.
 
 use super::Core;
-use crate::hardware::{Background, Space, Target, tiled::BOX_ALIGN};
+use crate::hardware::{Background, Space, Target};
 use bytemuck::Pod;
 use core::arch::asm;
 
@@ -73,7 +73,7 @@ impl<'a> Core<'a> {
     /// What a parameter's `start` is counted from.
     #[inline(always)]
     pub(crate) fn base(self, space: Space) -> u64 {
-        // SAFETY: the builder declares both arrays, aligned to 16 bytes, or to a box for `sm_90a`.
+        // SAFETY: the builder declares both arrays, aligned to 16 bytes.
         unsafe {
             match space {
                 Space::ReadOnly | Space::Global => 0,
@@ -81,9 +81,6 @@ impl<'a> Core<'a> {
                     let base: u32;
                     asm!("mov.u32 {}, kernels_gpu_shared;", out(reg32) base, options(pure, nomem, nostack));
                     core::hint::assert_unchecked(base & 15 == 0);
-                    if self.target.has(Target::Sm90a) {
-                        core::hint::assert_unchecked(base & (BOX_ALIGN as u32 - 1) == 0);
-                    }
                     base.into()
                 }
                 Space::Constant => {
@@ -134,9 +131,15 @@ impl<'a> Core<'a> {
         unsafe {
             match work {
                 _ if !self.target.has(Target::Sm80) => {}
-                Background::Copies => asm!("cp.async.wait_group {};", const PENDING, options(nostack)),
-                Background::Products => asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack)),
-                Background::Stores => asm!("cp.async.bulk.wait_group.read {};", const PENDING, options(nostack)),
+                Background::Copies => {
+                    asm!("cp.async.wait_group {};", const PENDING, options(nostack))
+                }
+                Background::Products => {
+                    asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack))
+                }
+                Background::Stores => {
+                    asm!("cp.async.bulk.wait_group.read {};", const PENDING, options(nostack))
+                }
             }
         }
     }
