@@ -17,4 +17,5 @@ command_line=(clap csv npyz serde_json)
 check "" cust host-driver "${command_line[@]}"
 check gpu "${command_line[@]}"
 check cli cust host-driver
-check cli,gpu
+check cli,gpu ndarray
+check ndarray cust host-driver

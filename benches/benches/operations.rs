@@ -11,9 +11,10 @@ use std::time::Duration;
 
 /// Criterion makes at least ten calls, so it leaves the CPU's slowest sizes to the scoreboard.
 const MAX_CPU_STEPS: usize = 1 << 27;
-/// Stands in for the products of the table, which take the emulator minutes.
-const EMULATED_PRODUCT: Size = Size::cube(128);
+/// These stand in for the sizes of the table that take the emulator minutes.
+const STAND_INS: [Size; 3] = [Size::cube(128), Size::cube(8), Size::Len(MAX_EMULATED)];
 const MAX_EMULATED: usize = 1 << 20;
+const MAX_EMULATED_FLOPS: usize = 1 << 22;
 /// Calls between two waits, so that the host's time is never that of a full queue.
 const BATCH: usize = 256;
 
@@ -48,7 +49,9 @@ fn bench_row(criterion: &mut Criterion, lab: &Lab, row: &Row) -> anyhow::Result<
     let on_gpu = lab.stream.device().is_gpu();
     let mut sizes: Vec<_> = row.sizes().collect();
     sizes.retain(|size| on_gpu || size.steps() <= MAX_EMULATED);
-    let mut stand_ins = [EMULATED_PRODUCT, Size::Len(MAX_EMULATED)].into_iter();
+    let mut stand_ins = STAND_INS.into_iter().filter(
+        |&size| !matches!(row.work(size), Work::Flops(flops) if flops > MAX_EMULATED_FLOPS),
+    );
     sizes.extend(stand_ins.find(|&size| sizes.is_empty() && row.takes(size)));
 
     let mut group = criterion.benchmark_group(row.to_string().replace('/', "-"));

@@ -20,7 +20,8 @@ static const char *prepare(Peer *peer, cublasPointerMode_t scalars) {
     if (peer->blas == nullptr) {
         TRY(cublasCreate(&peer->blas));
         TRY(cublasSetStream(peer->blas, peer->stream));
-        TRY(cublasSetMathMode(peer->blas, CUBLAS_DEFAULT_MATH));
+        // Like ours, the pieces of a 16-bit product are added in 32 bits.
+        TRY(cublasSetMathMode(peer->blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
         TRY(cudaMalloc(&peer->blas_workspace, WORKSPACE_BYTES));
         TRY(cublasSetWorkspace(peer->blas, peer->blas_workspace, WORKSPACE_BYTES));
     }
@@ -43,17 +44,6 @@ static const char *transpose(Geam call, Peer *peer, const T *in, T *out, int row
                                 cols, &factors.zero, out, rows, out, rows));
 }
 
-// A row-major A B is a column-major B A.
-template <typename T, typename Gemm>
-static const char *matmul(Gemm call, Peer *peer, const T *a, const T *b, T *c, int rows, int inner,
-                          int cols) {
-    const Factors<T> factors;
-    const char *error = prepare(peer, CUBLAS_POINTER_MODE_HOST);
-    return error ? error
-                 : explain(call(peer->blas, CUBLAS_OP_N, CUBLAS_OP_N, cols, rows, inner,
-                                &factors.one, b, cols, a, inner, &factors.zero, c, cols));
-}
-
 EXPORT peer_dot_f32(Peer *peer, const float *a, const float *b, float *total, int count) {
     return dot(cublasSdot, peer, a, b, total, count);
 }
@@ -70,14 +60,35 @@ EXPORT peer_transpose_f64(Peer *peer, const double *in, double *out, int rows, i
     return transpose(cublasDgeam, peer, in, out, rows, cols);
 }
 
-EXPORT peer_matmul_f32(Peer *peer, const float *a, const float *b, float *c, int rows, int inner,
-                       int cols) {
-    return matmul(cublasSgemm, peer, a, b, c, rows, inner, cols);
-}
-
-EXPORT peer_matmul_f64(Peer *peer, const double *a, const double *b, double *c, int rows, int inner,
-                       int cols) {
-    return matmul(cublasDgemm, peer, a, b, c, rows, inner, cols);
+// Dense products, one after the other. An operand that is turned is stored as its transpose.
+// A row-major A B is a column-major B A.
+EXPORT peer_product(Peer *peer, cudaDataType_t type, const void *a, int is_a_turned, const void *b,
+                    int is_b_turned, void *c, int batches, int rows, int inner, int cols) {
+    if (const char *error = prepare(peer, CUBLAS_POINTER_MODE_HOST)) {
+        return error;
+    }
+    const Factors<float> floats;
+    const Factors<double> doubles;
+    const bool is_double = type == CUDA_R_64F;
+    const void *one = is_double ? static_cast<const void *>(&doubles.one) : &floats.one;
+    const void *zero = is_double ? static_cast<const void *>(&doubles.zero) : &floats.zero;
+    const cublasComputeType_t sums = is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+    const cublasOperation_t a_op = is_a_turned ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const cublasOperation_t b_op = is_b_turned ? CUBLAS_OP_T : CUBLAS_OP_N;
+    const int a_pitch = is_a_turned ? rows : inner, b_pitch = is_b_turned ? inner : cols;
+    if (batches > 1) {
+        return explain(cublasGemmStridedBatchedEx(
+            peer->blas, b_op, a_op, cols, rows, inner, one, b, type, b_pitch, inner * cols, a, type,
+            a_pitch, rows * inner, zero, c, type, cols, rows * cols, batches, sums,
+            CUBLAS_GEMM_DEFAULT));
+    }
+    if (type == CUDA_R_32F && cols == 1 && !is_a_turned) {
+        return explain(cublasSgemv(
+            peer->blas, CUBLAS_OP_T, inner, rows, &floats.one, static_cast<const float *>(a), inner,
+            static_cast<const float *>(b), 1, &floats.zero, static_cast<float *>(c), 1));
+    }
+    return explain(cublasGemmEx(peer->blas, b_op, a_op, cols, rows, inner, one, b, type, b_pitch, a,
+                                type, a_pitch, zero, c, type, cols, sums, CUBLAS_GEMM_DEFAULT));
 }
 
 // The sums of the columns of a matrix with rows of `other`, as its product with the ones in `b`.

@@ -1,5 +1,7 @@
 //! Seeded random inputs, made on all cores.
 
+use crate::peer::Gemm;
+use bytemuck::Zeroable;
 use fastrand::Rng;
 use host::Pod;
 use rayon::prelude::*;
@@ -27,6 +29,30 @@ random! {
     u16: |bits| bits as u16,
     u32: |bits| bits as u32,
     u64: |bits| bits,
+}
+
+/// A float from the standard normal distribution. The power that a product draws depends on its data.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Normal<T>(pub T);
+
+// SAFETY: it is laid out as the `T` that it wraps.
+unsafe impl<T: Pod> Zeroable for Normal<T> {}
+// SAFETY: as above.
+unsafe impl<T: Pod> Pod for Normal<T> {}
+
+impl<T: Gemm> Random for Normal<T> {
+    fn draw(rng: &mut Rng) -> Self {
+        // Marsaglia's polar method.
+        loop {
+            let [x, y] = [(); 2].map(|()| 2.0 * f64::draw(rng) - 1.0);
+            let square = x * x + y * y;
+            if square < 1.0 && square > 0.0 {
+                let scale = (-2.0 * (square as f32).ln()).max(0.0) / square as f32;
+                return Self(T::nearest(x * f64::from(scale.sqrt())));
+            }
+        }
+    }
 }
 
 /// `len` random elements. A shorter result of the same seed is a prefix of a longer one.

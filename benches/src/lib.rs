@@ -28,7 +28,7 @@ pub mod rows;
 mod size;
 
 pub use case::{Case, Runner, Work};
-pub use data::{Random, random};
+pub use data::{Normal, Random, random};
 pub use lab::{Input, Lab};
 pub use peer::Peer;
 pub use race::{Clock, PeerTime, Race, Times};

@@ -41,10 +41,14 @@ pub mod cli;
 pub use backend::DeviceInfo;
 pub use error::{Error, Memory, Result};
 pub use function::scalar::Scalar;
+pub use half::{bf16, f16};
 pub use kernels_gpu::__function::prelude::{DeviceValue, gpu};
 pub use kernels_gpu::{self, Dim3, Integer, Kernel, Number, Pod, Shape};
 pub use memory::buffer::{Buffer, Slice, SliceMut};
 pub use memory::pinned::{Pinned, Transfer, TransferError};
+#[cfg(feature = "ndarray")]
+pub use ops::product::array::DeviceArray;
+pub use ops::product::view::{Matrix, MatrixMut};
 pub use runtime::launch::{Arg, Args, SharedLen};
 pub use runtime::{device::Device, event::Event, graph::Graph, stream::Stream};
 pub use slices::{calls::*, uploaded::*};

@@ -158,7 +158,7 @@ fn one_wrong_element_of_a_large_product_is_found() {
     let mut c = vec![0.0; 700 * 700];
     cpu::matmul(Cores::All, &a, &b, size, &mut c);
     c[123_456] += 0.05;
-    let verdict = validate::matmul(&a, &b, size, &c);
+    let verdict = validate::matmul(&a, &b, size, &c, size.1);
     assert_eq!((verdict.checked, verdict.mismatches), (c.len(), 1));
     assert_eq!(verdict.first.unwrap().index, 123_456);
 }

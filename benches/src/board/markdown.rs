@@ -37,7 +37,7 @@ impl Board {
     }
 
     fn machine(&self) -> String {
-        let flops = ["f32", "f64"].map(|element| {
+        let flops = ["f32", "f64", "bf16", "f16"].map(|element| {
             let best = self.best_flops(element);
             shown(best, |best| {
                 format!(", {element} matmul {:.1} TFLOP/s", best / 1e12)

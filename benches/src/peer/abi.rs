@@ -43,7 +43,6 @@ macro_rules! function {
 type Reduce = function!(u64, u64, c_int);
 type Dot = function!(u64, u64, u64, c_int);
 type Transpose = function!(u64, u64, c_int, c_int);
-type Matmul = function!(u64, u64, u64, c_int, c_int, c_int);
 
 pub struct Functions {
     pub create: function!(*mut *mut c_void),
@@ -56,7 +55,6 @@ pub struct Functions {
     pub max: Reduce,
     pub dot: [Dot; 2],
     pub transpose: [Transpose; 2],
-    pub matmul: [Matmul; 2],
     pub scan: [Reduce; 2],
     pub select: function!(u64, f32, u64, u64, c_int),
     pub histogram: function!(u64, f32, f32, u64, c_int, c_int),
@@ -83,7 +81,6 @@ impl Functions {
             max: find!("max_f32"),
             dot: [find!("dot_f32"), find!("dot_f64")],
             transpose: [find!("transpose_f32"), find!("transpose_f64")],
-            matmul: [find!("matmul_f32"), find!("matmul_f64")],
             scan: [find!("scan_f32"), find!("scan_u32")],
             select: find!("select_f32"),
             histogram: find!("histogram_f32"),

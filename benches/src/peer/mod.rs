@@ -5,9 +5,11 @@ mod abi;
 mod fused;
 mod job;
 mod library;
+mod product;
 
 pub use abi::{Blas, Scan};
 pub use library::build;
+pub use product::{Gemm, Products};
 
 use abi::{Functions, check};
 use anyhow::{Context, Result, ensure};
@@ -203,28 +205,6 @@ impl<'s> Peer<'s> {
             to,
             sides.0,
             sides.1
-        )
-    }
-
-    /// cuBLAS `gemm` in true precision, on row-major matrices.
-    pub fn matmul<'a, T: Blas>(
-        &self,
-        a: impl Into<Slice<'a, T>>,
-        b: impl Into<Slice<'a, T>>,
-        (rows, inner, cols): (usize, usize, usize),
-        c: impl Into<SliceMut<'a, T>>,
-    ) -> Result<()> {
-        let (m, k, n) = (int(rows)?, int(inner)?, int(cols)?);
-        let (a, b) = (input(a, rows * inner)?, input(b, inner * cols)?);
-        call!(
-            self,
-            self.functions.matmul[T::INDEX],
-            a,
-            b,
-            output(c, rows * cols)?,
-            m,
-            k,
-            n
         )
     }
 

@@ -7,6 +7,7 @@ mod launch;
 mod matrix;
 mod on_buffers;
 mod ordering;
+mod product;
 mod runtime;
 mod slices;
 mod sort;
@@ -57,15 +58,6 @@ const LENGTHS: &[Size] = &[
     Size::power(20),
     Size::power(24),
     Size::power(28),
-];
-
-const PRODUCTS: &[Size] = &[
-    Size::cube(512),
-    Size::cube(1000),
-    Size::cube(2048),
-    Size::cube(4096),
-    Size::Product(4097, 4095, 4093),
-    Size::cube(8192),
 ];
 
 fn bytes<const EACH: usize>(size: Size) -> Work {
@@ -122,16 +114,6 @@ const SORT: Row = Row {
     ..ADD
 };
 
-const MATMUL: Row = Row {
-    name: "matmul",
-    peer: "cuBLAS gemm",
-    sizes: PRODUCTS,
-    work: |size| Work::Flops(2 * size.steps()),
-    cpu_limits: (1 << 30, 1 << 33),
-    prepare: matrix::matmul::<f32>,
-    ..ADD
-};
-
 const SLICES_ADD: Row = Row {
     name: "slices-add",
     peer: "cudaMemcpy around CUB DeviceTransform",
@@ -179,8 +161,9 @@ const LARGE: Row = Row {
 
 /// Every benchmark.
 pub static ROWS: &[Row] = &{
-    let tables = [PRIMITIVES, grouping::ROWS, ordering::ROWS];
-    let mut all = [ADD; PRIMITIVES.len() + grouping::ROWS.len() + ordering::ROWS.len()];
+    let tables = [PRIMITIVES, product::ROWS, grouping::ROWS, ordering::ROWS];
+    let mut all =
+        [ADD; PRIMITIVES.len() + product::ROWS.len() + grouping::ROWS.len() + ordering::ROWS.len()];
     let (mut table, mut filled) = (0, 0);
     while table < tables.len() {
         let place = all
@@ -260,12 +243,6 @@ const PRIMITIVES: &[Row] = &[
         work: bytes::<16>,
         prepare: sort::pairs,
         ..SORT
-    },
-    MATMUL,
-    Row {
-        element: "f64",
-        prepare: matrix::matmul::<f64>,
-        ..MATMUL
     },
     Row {
         name: "q6",

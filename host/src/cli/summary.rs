@@ -107,6 +107,12 @@ impl Summary<'_> {
         }
     }
 
+    /// Whether the bound allows so much that passing it means little.
+    fn has_loose_bound(&self) -> bool {
+        let rounding = self.run.verdict.rounding;
+        rounding.is_some_and(|rounding| rounding.bound > LOOSE_BOUND * rounding.magnitude)
+    }
+
     fn notes(&self) -> Vec<String> {
         let (verdict, number_type) = (&self.run.verdict, self.task.number_type);
         let mut notes = Vec::new();
@@ -120,10 +126,7 @@ impl Summary<'_> {
                 false => format!("{what} wrapped around the range of {number_type}"),
             });
         }
-        if verdict
-            .rounding
-            .is_some_and(|rounding| rounding.bound > LOOSE_BOUND * rounding.magnitude)
-        {
+        if self.has_loose_bound() {
             notes.push(format!("the bound is loose: a thread adds too many terms in a row for {number_type}, or they underflow"));
         }
         let range = &self.task.range;
@@ -253,6 +256,7 @@ impl Summary<'_> {
         if let Some(rounding) = verdict.rounding {
             put("error", json_number(Scalar::new(rounding.error)));
             put("bound", json_number(Scalar::new(rounding.bound)));
+            put("loose_bound", self.has_loose_bound().into());
         }
         put(
             "wrapped",

@@ -81,6 +81,7 @@ fn transpose_bits<T: Pod>(
 /// `c = a × b`, where `a` is `rows` × `inner` and `b` is `inner` × `cols`. All are row-major.
 ///
 /// Each element is one chain of fused multiply-adds along `inner`, in the type's full precision.
+/// [`gemm`](super::gemm) takes transposes, batches and 16-bit floats, and splits a long `inner`.
 ///
 /// ```
 /// let stream = host::Device::auto().stream()?;
@@ -95,17 +96,50 @@ pub fn matmul<'a, T: Number>(
     stream: &Stream,
     a: impl Into<Slice<'a, T>>,
     b: impl Into<Slice<'a, T>>,
-    (rows, inner, cols): (usize, usize, usize),
+    size: (usize, usize, usize),
     c: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into(), b.into(), c.into());
+    matmul_by(
+        product::dispatch::multiply,
+        stream,
+        (a.into(), b.into()),
+        size,
+        c.into(),
+    )
+}
+
+/// Like [`matmul`], with floats summed in the order of [`gemm`](super::gemm).
+#[cfg(feature = "cli")]
+pub(crate) fn matmul_in_pieces<'a, T: Number>(
+    stream: &Stream,
+    a: impl Into<Slice<'a, T>>,
+    b: impl Into<Slice<'a, T>>,
+    size: (usize, usize, usize),
+    c: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    matmul_by(
+        product::split::multiply,
+        stream,
+        (a.into(), b.into()),
+        size,
+        c.into(),
+    )
+}
+
+fn matmul_by<T: Number>(
+    multiply_floats: impl FnOnce(&Stream, Product, Slice<u8>, Slice<u8>, SliceMut<u8>) -> Result<()>,
+    stream: &Stream,
+    (a, b): (Slice<T>, Slice<T>),
+    (rows, inner, cols): (usize, usize, usize),
+    c: SliceMut<T>,
+) -> Result<()> {
     check_matmul(a.len(), b.len(), (rows, inner, cols), c.len())?;
     if c.is_empty() || inner == 0 {
         return stream.clear(c);
     }
     if let Some(format) = product::format_of::<T>() {
         let product = Product::dense(format, (rows, inner, cols));
-        return product::dispatch::multiply(stream, product, a.cast()?, b.cast()?, c.cast()?);
+        return multiply_floats(stream, product, a.cast()?, b.cast()?, c.cast()?);
     }
     let mut shape = Shape::covering((cols, rows), (16, 16));
     shape.grid.y = shape.grid.y.min(stream.device().info().max_grid.y);

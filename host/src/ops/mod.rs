@@ -18,7 +18,7 @@ pub(crate) mod moments;
 mod part;
 mod partition;
 pub(crate) mod permute;
-mod product;
+pub(crate) mod product;
 pub(crate) mod reduce;
 pub(crate) mod reduction;
 mod returning;
@@ -43,6 +43,7 @@ pub use moments::{mean, variance};
 pub(crate) use part::{Needs, Part};
 pub use partition::*;
 pub use permute::*;
+pub use product::{GemmElement, gemm};
 pub use reduce::*;
 pub use reduction::Reduction;
 pub use scan::{

@@ -161,12 +161,13 @@ pub fn transpose<T: Element>(input: &[T], (rows, cols): (usize, usize), actual: 
     exactly(actual, input.len(), |i| input[i % rows * cols + i / rows])
 }
 
-/// Checks `c = a b`, with a depth of `inner`. This needs memory for one more copy of `b`.
+/// Checks `c = a b`. This needs memory for one more copy of `b`.
 pub fn matmul<T: Element>(
     a: &[T],
     b: &[T],
     (rows, inner, cols): (usize, usize, usize),
     c: &[T],
+    depth: usize,
 ) -> Verdict {
     if c.len() != rows * cols {
         return Verdict::wrong_length(c.len(), rows * cols);
@@ -175,7 +176,8 @@ pub fn matmul<T: Element>(
     }
     let mut columns = bytemuck::zeroed_vec(b.len());
     cpu::transpose(All, b, (inner, cols), &mut columns);
-    let large = T::TYPE.is_float() && inner >= 64 && c.len().saturating_mul(inner) > 1 << 28;
+    let plain_sum_will_do = inner >= 64 && (depth >= inner || size_of::<T>() < size_of::<f64>());
+    let large = T::TYPE.is_float() && plain_sum_will_do && c.len().saturating_mul(inner) > 1 << 28;
     // A band of `a` stays in the cache while the columns go by once.
     let band = 8.max(PIECE / cols / inner.max(1));
     Verdict::of_parts(All.each((0..rows).step_by(band), |top| {
@@ -184,11 +186,14 @@ pub fn matmul<T: Element>(
             let column = &columns[col * inner..][..inner];
             for row in top..rows.min(top + band) {
                 let (line, i) = (&a[row * inner..][..inner], row * cols + col);
-                if let Some(rounding) = large.then(|| clearly_right(line, column, c[i])).flatten() {
+                if let Some(rounding) = large
+                    .then(|| clearly_right(line, column, c[i], depth))
+                    .flatten()
+                {
                     verdict.checked += 1;
                     verdict.note(Some(rounding));
                 } else {
-                    verdict.judge(i, c[i], &products(line, column), inner);
+                    verdict.judge(i, c[i], &products(line, column), depth);
                 }
             }
         }
@@ -196,14 +201,15 @@ pub fn matmul<T: Element>(
     }))
 }
 
-/// A quick proof that a float dot product of 64 terms or more is within its bound.
+/// A quick proof that a float dot product of 64 terms or more is within its bound. In `f64`,
+/// `depth` must be the number of terms.
 ///
 /// The plain sum in `f64` uses up less than half of the bound, and is no larger than the sum of
 /// the magnitudes, so whatever is within the other half of it is right.
-fn clearly_right<T: Element>(a: &[T], b: &[T], actual: T) -> Option<Rounding> {
+fn clearly_right<T: Element>(a: &[T], b: &[T], actual: T, depth: usize) -> Option<Rounding> {
     let plain = cpu::sum_of(a, b, |a, b| a.widen().times(b.widen())).float();
     let (error, magnitude) = ((actual.float() - plain).abs(), plain.abs());
-    let bound = a.len() as f64 * float_limits::<T>().0 * magnitude;
+    let bound = depth.min(a.len()) as f64 * float_limits::<T>().0 * magnitude;
     (bound.is_normal() && error <= bound / 2.0).then_some(Rounding {
         error,
         bound,

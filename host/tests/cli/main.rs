@@ -350,3 +350,16 @@ fn matmul_takes_a_vector_on_either_side() {
     }
     assert_eq!(shell.feed("matmul two.txt wide.txt --rows 2", "").status, 2);
 }
+
+#[test]
+fn a_long_product_is_summed_in_pieces_and_json_says_when_a_bound_is_loose() {
+    let (shell, line) = (
+        Shell::new(),
+        "matmul --rows 1 --cols 1 --inner 200000 --type f32",
+    );
+    for (flags, is_loose) in [("", false), ("--block 1,1", true)] {
+        let object = shell.json(&format!("{line} {flags}"));
+        assert_eq!(object["verified"], true);
+        assert_eq!(object["loose_bound"], is_loose, "{object}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Matrix add, transpose and multiply: the textbook kernels, and what all of them share.
 
+mod gemm;
 mod matmul;
 mod transpose;
 

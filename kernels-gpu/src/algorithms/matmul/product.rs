@@ -68,6 +68,12 @@ impl Strides {
         }
     }
 
+    /// Whether matrices of `cols` columns that start on a unit of `len` elements have rows of whole units.
+    #[inline(always)]
+    pub fn has_rows_of(self, len: usize, cols: usize) -> bool {
+        self.col == 1 && (self.batch | self.row | cols).is_multiple_of(len)
+    }
+
     /// Where an element is.
     #[inline(always)]
     pub fn offset(self, batch: usize, row: usize, col: usize) -> usize {
@@ -139,10 +145,23 @@ impl Product {
     /// The new value of an element of `c`. Its `old` one is not read if `beta` is 0.
     #[inline(always)]
     pub fn scaled<T: Number>(&self, sum: T, old: impl FnOnce() -> T) -> T {
-        let term = T::from_f64(self.alpha).wrapping_mul(sum);
         match self.beta == 0.0 {
-            true => term,
-            false => T::from_f64(self.beta).mul_add(old(), term),
+            true => self.term(sum),
+            false => self.add_old(self.term(sum), old()),
         }
+    }
+
+    /// `alpha × sum`.
+    #[inline(always)]
+    pub(super) fn term<T: Number>(&self, sum: T) -> T {
+        // Adding -0 changes no bits, but it copies even if `alpha` is 1. A packet needs four registers
+        // in a row, and sums that are tied to those conflict in the banks all through the main loop.
+        sum.mul_add(T::from_f64(self.alpha), T::from_f64(-0.0))
+    }
+
+    /// `term + beta × old`.
+    #[inline(always)]
+    pub(super) fn add_old<T: Number>(&self, term: T, old: T) -> T {
+        T::from_f64(self.beta).mul_add(old, term)
     }
 }

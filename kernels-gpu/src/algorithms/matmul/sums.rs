@@ -3,8 +3,11 @@
 //! Its rows and columns come in groups of up to a packet, interleaved with those of the other
 //! lanes, so that a warp reads neighbouring packets of shared memory.
 
+use super::panel::{A, B, Panel};
+use super::product::Product;
 use super::tiling::{TILINGS, Tiling};
 use super::unit::Unit;
+use crate::hardware::unroll::rolled;
 use crate::{Number, Out, Packet, Shared, WARP_SIZE, Zeroable, unroll};
 use core::marker::PhantomData;
 
@@ -12,7 +15,7 @@ use core::marker::PhantomData;
 const MAX: usize = 16;
 
 /// The running sums of one thread.
-pub struct Sums<T, U, const TILING: usize> {
+pub struct Sums<T, U, const TILING: usize, const DENSE: bool> {
     sums: [[T; MAX]; MAX],
     /// A column of `a` and a row of `b` that are not yet in the sums. Staying one step behind hides
     /// the wait for shared memory.
@@ -23,8 +26,12 @@ pub struct Sums<T, U, const TILING: usize> {
     unit: PhantomData<U>,
 }
 
-impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
+impl<T: Number, U: Unit<Sum = T>, const TILING: usize, const DENSE: bool>
+    Sums<T, U, TILING, DENSE>
+{
     const TILE: Tiling = TILINGS[TILING];
+    const A: Panel = Panel::of::<U>(TILING, A, DENSE);
+    const B: Panel = Panel::of::<U>(TILING, B, DENSE);
     const ROWS: usize = Self::TILE.thread_rows;
     const COLS: usize = Self::TILE.thread_cols;
     /// The lanes of a warp form a rectangle of this size.
@@ -37,8 +44,13 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
         let (warp, lane) = (rank / WARP_SIZE, rank % WARP_SIZE);
         let warps_across = Self::TILE.cols / (Self::ACROSS * Self::COLS);
         // Each four lanes form a square. Shared memory serves such pairs at twice the rate.
-        let x = lane % 2 + lane / 4 % (Self::ACROSS / 2) * 2;
-        let y = lane / 2 % 2 + lane / (2 * Self::ACROSS) * 2;
+        let (x, y) = match Self::ACROSS / 2 {
+            0 => (0, lane),
+            pairs => (
+                lane % 2 + lane / 4 % pairs * 2,
+                lane / 2 % 2 + lane / (4 * pairs) * 2,
+            ),
+        };
         Self {
             sums: Zeroable::zeroed(),
             pending: Zeroable::zeroed(),
@@ -51,22 +63,22 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
     /// Adds the product of two shared tiles.
     #[inline(always)]
     pub fn add_product(&mut self, a: Shared<T>, b: Shared<T>) {
-        let (run, cols) = (Self::TILE.run, Self::TILE.cols);
-        let a_span = Self::a_column(run - 1) + Self::row_offset(Self::ROWS - 1) + 1;
-        let b_span = (run - 1) * cols + Self::col_offset(Self::COLS - 1) + 1;
+        let run = Self::TILE.run;
+        let a_span = Self::A.start(run - 1) + Self::row_offset(Self::ROWS - 1) + 1;
+        let b_span = Self::B.start(run - 1) + Self::col_offset(Self::COLS - 1) + 1;
         let mut done = 0u32;
         while done < (Self::TILE.depth / run) as u32 {
-            let a = Groups::new(a, Self::ROWS, self.row, done, Self::a_column(run), a_span);
-            let b = Groups::new(b, Self::COLS, self.col, done, run * cols, b_span);
+            let a = Groups::new(a, Self::ROWS, self.row, done, Self::A.start(run), a_span);
+            let b = Groups::new(b, Self::COLS, self.col, done, Self::B.start(run), b_span);
             unroll!(k in 0..Self::TILE.run => {
                 let mut next: [[T; MAX]; 2] = Zeroable::zeroed();
                 unroll!(i in 0..Self::ROWS / group::<T>(Self::ROWS) => {
                     let i = i * group::<T>(Self::ROWS);
-                    a.read(Self::a_column(k) + Self::row_offset(i), &mut next[0], i);
+                    a.read(Self::A.start(k) + Self::row_offset(i), &mut next[0], i);
                 });
                 unroll!(j in 0..Self::COLS / group::<T>(Self::COLS) => {
                     let j = j * group::<T>(Self::COLS);
-                    b.read(k * cols + Self::col_offset(j), &mut next[1], j);
+                    b.read(Self::B.start(k) + Self::col_offset(j), &mut next[1], j);
                 });
                 self.add_pending();
                 self.pending = next;
@@ -75,25 +87,107 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
         }
     }
 
-    /// Finishes the sums, and writes those that lie in `c`. The tile's corner is at `top`, `left`.
+    /// Updates the thread's elements of `c`, whose rows are whole units. The tile's corner is at `corner`.
     #[inline(always)]
-    pub fn store(&mut self, c: Out<U>, (top, left): (usize, usize), rows: usize, cols: usize) {
+    pub fn store_units(&mut self, product: &Product, c: Out<U>, corner: (usize, usize)) {
         self.add_pending();
-        let pitch = cols / U::LEN;
-        let first = ((left + self.col) / U::LEN).min(pitch);
         unroll!(i in 0..Self::ROWS => {
-            let row = top + self.row + Self::row_offset(i);
-            if row < rows {
-                let rest = c.slice(row * pitch + first, pitch - first);
+            unroll!(j in 0..Self::COLS => { self.sums[i][j] = product.term(self.sums[i][j]) });
+        });
+        // No load can pass a store, so all the loads come first.
+        if product.beta != 0.0 {
+            self.each_unit(
+                product,
+                c,
+                corner,
+                #[inline(always)]
+                |row, index, sums, j| {
+                    let old = row.get(index);
+                    unroll!(k in 0..U::LEN => {
+                        sums[j + k] = product.add_old(sums[j + k], old.element(k, product.output));
+                    });
+                },
+            );
+        }
+        self.each_unit(
+            product,
+            c,
+            corner,
+            #[inline(always)]
+            |row, index, sums, j| {
+                row.set(
+                    index,
+                    U::gather(
+                        product.output,
+                        #[inline(always)]
+                        |k| sums[j + k],
+                    ),
+                );
+            },
+        );
+    }
+
+    /// Calls `visit` with each of the thread's units in `c`, its row of sums, and its first column there.
+    #[inline(always)]
+    fn each_unit(
+        &mut self,
+        product: &Product,
+        c: Out<U>,
+        (top, left): (usize, usize),
+        visit: impl Fn(Out<U>, usize, &mut [T; MAX], usize),
+    ) {
+        let (pitch, len) = (product.c.row / U::LEN, product.cols / U::LEN);
+        let first = ((left + self.col) / U::LEN).min(len);
+        let start = (top + self.row) * pitch + first;
+        unroll!(i in 0..Self::ROWS => {
+            if top + self.row + Self::row_offset(i) < product.rows {
+                let rest = c.slice(start + Self::row_offset(i) * pitch, len - first);
                 unroll!(unit in 0..Self::COLS / U::LEN => {
-                    let (j, sums) = (unit * U::LEN, &self.sums[i]);
-                    let index = Self::col_offset(j) / U::LEN;
+                    let index = Self::col_offset(unit * U::LEN) / U::LEN;
                     if index < rest.len() {
-                        rest.set(index, U::gather(#[inline(always)] |k| sums[j + k]));
+                        visit(rest, index, &mut self.sums[i], unit * U::LEN);
                     }
                 });
             }
         });
+    }
+
+    /// The same for a `c` of single elements with any strides. To keep the code short, a loop stores the
+    /// first row of sums and moves the others up.
+    #[inline(always)]
+    pub fn store_elements<E: Unit<Sum = T>>(
+        &mut self,
+        product: &Product,
+        c: Out<E>,
+        (top, left): (usize, usize),
+    ) {
+        self.add_pending();
+        let (top, left) = (top + self.row, left + self.col);
+        rolled(
+            Self::ROWS,
+            #[inline(always)]
+            |i| {
+                let row = top + Self::row_offset(i);
+                if row < product.rows {
+                    let place = |j| {
+                        let col = left + Self::col_offset(j);
+                        (col < product.cols).then_some(product.c.offset(0, row, col))
+                    };
+                    let mut values = self.sums[0];
+                    unroll!(j in 0..Self::COLS => {
+                        if let Some(place) = place(j) {
+                            values[j] = product.scaled(values[j], || c.get(place).element(0, product.output));
+                        }
+                    });
+                    unroll!(j in 0..Self::COLS => {
+                        if let Some(place) = place(j) {
+                            c.set(place, E::gather(product.output, |_| values[j]));
+                        }
+                    });
+                }
+                unroll!(i in 0..Self::ROWS - 1 => { self.sums[i] = self.sums[i + 1] });
+            },
+        );
     }
 
     #[inline(always)]
@@ -106,11 +200,6 @@ impl<T: Number, U: Unit<T>, const TILING: usize> Sums<T, U, TILING> {
                 self.sums[i][j] = a[i].mul_add(b[j], self.sums[i][j]);
             });
         });
-    }
-
-    #[inline(always)]
-    fn a_column(k: usize) -> usize {
-        Self::TILE.a_column::<T, U>(k)
     }
 
     /// From the thread's first row to its row `i`.

@@ -1,7 +1,4 @@
-//! The tile shapes, and where a tile's elements lie in shared memory.
-
-use super::unit::Unit;
-use crate::{Number, Packet};
+//! The tile shapes.
 
 /// How a product is divided among blocks and threads. No choice here changes a result.
 #[derive(Clone, Copy)]
@@ -28,7 +25,7 @@ pub struct Tiling {
 }
 
 #[rustfmt::skip]
-pub const TILINGS: [Tiling; 9] = [
+pub const TILINGS: [Tiling; 17] = [
     // For f32: large, medium, small and tiny products, then few rows and few columns.
     Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 1, cost: 163 },
     Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 44 },
@@ -40,10 +37,15 @@ pub const TILINGS: [Tiling; 9] = [
     Tiling { rows: 128, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 4, run: 2, min_blocks: 2, cost: 90 },
     Tiling { rows: 32, cols: 64, depth: 16, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 8, min_blocks: 1, cost: 27 },
     Tiling { rows: 16, cols: 16, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 8, run: 16, min_blocks: 1, cost: 8 },
+    Tiling { rows: 64, cols: 64, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 6, cost: 23 },
+    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 7 },
+    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 6 },
+    Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 90 },
+    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 8, cost: 24 },
+    Tiling { rows: 128, cols: 128, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 2, cost: 90 },
+    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 8, cost: 24 },
+    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 16, min_blocks: 1, cost: 8 },
 ];
-
-/// The threads along a row of `a` that are enough to read whole sectors of memory.
-const COALESCED: usize = 8;
 
 impl Tiling {
     /// The threads in a block.
@@ -51,29 +53,10 @@ impl Tiling {
         self.rows / self.thread_rows * (self.cols / self.thread_cols)
     }
 
-    /// The threads that load one row of a tile of `a`.
+    /// The tiles that cover a `c` of `rows` × `cols`.
     #[inline(always)]
-    pub const fn a_across<T, U: Unit<T>>(self) -> usize {
-        let (units, least) = (self.depth / U::LEN, self.threads() / self.rows);
-        let most = if least > COALESCED { least } else { COALESCED };
-        if units < most { units } else { most }
-    }
-
-    /// Where column `k` of a tile of `a` starts in shared memory, which holds it transposed.
-    /// Gaps of one packet put the stores of a warp in different banks.
-    #[inline(always)]
-    pub const fn a_column<T: Number, U: Unit<T>>(self, k: usize) -> usize {
-        let columns_between_gaps = self.a_across::<T, U>() * U::LEN / COALESCED;
-        k * self.rows + k / columns_between_gaps * Packet::<T>::LEN
-    }
-
-    /// The shared elements that hold a tile of `a`.
-    pub const fn a_len<T: Number, U: Unit<T>>(self) -> usize {
-        self.a_column::<T, U>(self.depth)
-    }
-
-    /// The shared elements that hold a tile of `a` and one of `b`. A block has two such stages.
-    pub const fn stage_len<T: Number, U: Unit<T>>(self) -> usize {
-        self.a_len::<T, U>() + self.depth * self.cols
+    pub const fn tiles(self, rows: usize, cols: usize) -> usize {
+        rows.div_ceil(self.rows)
+            .saturating_mul(cols.div_ceil(self.cols))
     }
 }

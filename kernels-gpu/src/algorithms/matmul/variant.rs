@@ -1,7 +1,7 @@
-//! Picks a kernel for a product.
+//! Picks a kernel for a product of dense matrices.
 
+use super::dense::{matmul_doubles, matmul_elements, matmul_packets};
 use super::tiling::{TILINGS, Tiling};
-use super::{matmul_doubles, matmul_elements, matmul_packets};
 use crate::{In, Kernel, Number, Out, Packet, Shape};
 
 /// `a`, `b`, `rows`, `inner`, `cols` and `c`.
@@ -71,11 +71,7 @@ impl<T: Number> Variant<T> {
 
     /// The launch shape for a `c` of `rows` × `cols`.
     pub fn shape(self, rows: usize, cols: usize) -> Shape {
-        let (down, across) = (
-            rows.div_ceil(self.tiling.rows),
-            cols.div_ceil(self.tiling.cols),
-        );
-        Shape::new(down.saturating_mul(across), self.tiling.threads())
+        Shape::new(self.tiling.tiles(rows, cols), self.tiling.threads())
     }
 
     /// The rows, depth along `inner` and columns of a tile.
