@@ -55,3 +55,7 @@ pub use segments::*;
 pub use select::*;
 pub use sort::*;
 pub use statistics::{argmax, argmin, quantiles, top_k};
+
+/// Lets the tests run each kernel for tensor cores.
+#[doc(hidden)]
+pub use product::tensor as __tensor;

@@ -3,7 +3,7 @@
 use super::indices::check_holds;
 use crate::error::same_len;
 use crate::memory::scratch::Scratch;
-use crate::{Number, Pod, Result, Shape, Slice, SliceMut, Stream};
+use crate::{DeviceInfo, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::sort::{self, Huge, KeyOrder, Large, NoValue, Single, Size, Small, tiling};
 use kernels_gpu::{__arguments::Ranking, Integer};
 use std::ops::Range;
@@ -177,16 +177,25 @@ pub(super) fn sort_digits<K: Integer, V: Pod>(
     sides: Sides<K, V>,
     digits: (u32, Range<u32>),
 ) -> Result<()> {
-    let (len, multiprocessors) = (sides[0].0.len(), stream.device().info().multiprocessors);
+    let len = sides[0].0.len();
     if len == 0 {
         Ok(())
-    } else if len < tiling::<K, V, Large>().keys() * multiprocessors * 2 / 3 {
+    } else if takes_small_tiles::<K, V>(stream.device().info(), len) {
         sort_in_passes::<K, V, Small>(stream, source, sides, digits)
     } else if len as u64 <= sort::max_keys::<Large>() {
         sort_in_passes::<K, V, Large>(stream, source, sides, digits)
     } else {
         sort_in_passes::<K, V, Huge>(stream, source, sides, digits)
     }
+}
+
+/// Large tiles pay only where most multiprocessors get one, and each can hold two. A lone block would
+/// leave it idle at every barrier.
+fn takes_small_tiles<K: Integer, V: Pod>(device: &DeviceInfo, len: usize) -> bool {
+    let large = sort::sort_pass::kernel::<K, V, Large>().entry();
+    let is_cramped = large.is_some_and(|large| 2 * large.shared_bytes() > device.max_shared_bytes);
+    len < tiling::<K, V, Large>().keys() * device.multiprocessors * 2 / 3
+        || (is_cramped && len as u64 <= sort::max_keys::<Small>())
 }
 
 fn sort_in_passes<K: Integer, V: Pod, S: Size>(
@@ -258,6 +267,16 @@ fn chain_scratch<W>(stream: &Stream, len: usize) -> Result<Scratch<'_>> {
 mod tests {
     use super::*;
     use crate::Device;
+
+    #[test]
+    fn large_tiles_need_room_for_two_blocks() {
+        for (major, minor, is_small) in [(7, 5, true), (8, 9, true), (8, 0, false), (9, 0, false)] {
+            let options = host_emulator::Options::default().compute_capability(major, minor);
+            let device = Device::emulator_with(options);
+            assert_eq!(takes_small_tiles::<u32, NoValue>(device.info(), 1 << 28), is_small);
+            assert!(!takes_small_tiles::<u32, NoValue>(device.info(), 1 << 31));
+        }
+    }
 
     /// No emulated input is long enough to be given 64-bit indices.
     #[test]

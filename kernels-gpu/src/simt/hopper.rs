@@ -44,7 +44,10 @@ fn check_target(core: Core) {
 fn box_address<T: Pod>(boxes: Shared<T>, len: usize) -> u64 {
     // Shared memory starts on a box in these kernels, and this way the compiler can tell.
     let offset = boxes.offset(0).wrapping_sub(boxes.core.base(Space::Shared));
-    assert!(offset.is_multiple_of(BOX_ALIGN as u64), "a box must start on 1024 bytes");
+    assert!(
+        offset.is_multiple_of(BOX_ALIGN as u64),
+        "a box must start on 1024 bytes"
+    );
     boxes.slice(0, len).checked(0)
 }
 
@@ -182,7 +185,8 @@ impl<T: Pod> Mapped<'_, T, GlobalMemory> {
 pub struct GroupSums<'a, const COLS: usize> {
     core: Core<'a>,
     sums: [f32; MAX_SUMS],
-    has_product: bool,
+    /// With a flag in place of this count, LLVM would copy the first round of a loop.
+    products: u32,
 }
 
 impl<'a, const COLS: usize> GroupSums<'a, COLS> {
@@ -200,7 +204,7 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         Self {
             core: thread.core,
             sums: thread.core.blank_sums::<COLS>(),
-            has_product: false,
+            products: 0,
         }
     }
 
@@ -225,10 +229,15 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         );
         // SAFETY: `box_address` checked the slabs, and only `finish` gives the sums away.
         unsafe {
-            (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(T::HALF, slabs, self.has_product, &mut self.sums)
+            (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(
+                T::HALF,
+                slabs,
+                self.products,
+                &mut self.sums,
+            )
         };
         self.core.commit(Background::Products);
-        self.has_product = true;
+        self.products += 1;
     }
 
     /// Waits until the warp is done with the slabs of all but its latest product.
@@ -237,11 +246,9 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         self.core.wait_for_groups::<1>(Background::Products);
     }
 
-    /// Waits for all the products. The thread's sums are the first `COLS / 2`.
+    /// Waits for all the products, of which there must be one. The thread's sums are the first `COLS / 2`.
     #[inline(always)]
-    #[track_caller]
     pub fn finish(mut self) -> [f32; MAX_SUMS] {
-        assert!(self.has_product, "no product has been added");
         self.core.wait_for_groups::<0>(Background::Products);
         self.core.finish_products::<COLS>(&mut self.sums);
         self.sums

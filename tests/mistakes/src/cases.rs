@@ -1,9 +1,10 @@
 //! How to launch each kernel, what it should compute, and what is wrong with it.
 
-use crate::{BINS, BLOCK, FAULTY, FIXED, GRID, barriers, blocks, indices, unwritten, waits, warps};
+use crate::{BINS, BLOCK, FAULTY, FIXED, GRID, background, barriers, blocks, indices, unwritten, waits, warps};
 use host::emulator::Problem::{self, *};
-use host::kernels_gpu::{In, Out, entry::Entry};
-use host::{Kernel, Result, Shape, Stream};
+use host::kernels_gpu::entry::{Entry, Target};
+use host::kernels_gpu::{In, Out};
+use host::{Device, Kernel, Result, Shape, Stream};
 use std::{vec, vec::Vec};
 
 /// An input with one element for each thread.
@@ -50,6 +51,15 @@ impl Case {
             Version::WithScratch(kernel) => kernel.entry(),
         };
         entry.expect("both versions are compiled")
+    }
+
+    /// Whether its target suits the `device`.
+    pub fn runs_on(&self, device: &Device) -> bool {
+        match self.versions[FIXED] {
+            _ if self.entry(FIXED).target() == Target::Sm75 => true,
+            Version::Plain(kernel) => device.can_run(kernel),
+            Version::WithScratch(kernel) => device.can_run(kernel),
+        }
     }
 
     /// Launches [`FAULTY`] or [`FIXED`], and returns whether the result is right.
@@ -124,6 +134,11 @@ pub fn all() -> Vec<Case> {
         blocks::total_cleared_in_kernel: DataRace, Plain(FULL, Zeros) => total;
         blocks::barrier_across_blocks: DataRace, WithScratch(FULL, Zeros) => total;
         blocks::relaxed_ticket: DataRace, WithScratch(FULL, Zeros) => total;
+        background::barrier_as_wait: DataRace, Plain(FULL, Zeros) => reversed_blocks;
+        background::wait_as_barrier: DataRace, Plain(FULL, Zeros) => reversed_blocks;
+        background::last_group_pending: DataRace, Plain(3 * FULL, Zeros) => <[u32]>::to_vec;
+        background::tile_reused_during_product: DataRace, Plain(FULL, Zeros) =>
+            |x| x.chunks(BLOCK).flat_map(|block| &block[..64]).map(|x| 64 * x).collect();
         waits::lock_never_released: Deadlock, WithScratch(FULL, Zeros) => total;
         waits::plain_flag: DataRace, WithScratch(FULL, Zeros) => total;
         waits::wait_before_barrier: Deadlock, WithScratch(FULL, Zeros) => <[u32]>::to_vec;

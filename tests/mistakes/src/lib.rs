@@ -7,6 +7,7 @@
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
+pub mod background;
 pub mod barriers;
 pub mod blocks;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -76,6 +76,10 @@ fn run(cases: &[Case], names: &[&str], device: host::Result<Device>) -> Outcome 
                     format!("`{name}` can hang a GPU, so it runs only on the emulator").into(),
                 );
             }
+            if !case.runs_on(&device) {
+                println!("{name}: not run");
+                continue;
+            }
             match case.run(&device.stream()?, version) {
                 Ok(true) => println!("{name}: right result"),
                 Ok(false) => println!("{name}: wrong result"),

@@ -26,8 +26,21 @@ fn every_faulty_kernel_is_caught() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn work_in_the_background_is_named() -> Result<()> {
+    for (name, words) in [
+        ("barrier_as_wait", "before its copy is known to have landed"),
+        ("tile_reused_during_product", "while a product may still read it"),
+    ] {
+        let case = cases::all().into_iter().find(|case| case.name == name).unwrap();
+        let report = case.run(&schedule(0)?, FAULTY).unwrap_err().to_string();
+        assert!(report.contains(words), "{report}");
+    }
+    Ok(())
+}
+
 fn assert_twins_are_right(stream: &Stream) -> Result<()> {
-    for case in cases::all() {
+    for case in (cases::all().iter()).filter(|case| case.runs_on(stream.device())) {
         assert!(case.run(stream, FIXED)?, "{} is wrong", case.name);
     }
     Ok(())

@@ -1,7 +1,9 @@
 //! Matrix add, transpose and multiply: the textbook kernels, and what all of them share.
 
+mod fragments;
 mod gemm;
 mod matmul;
+mod tensor;
 mod transpose;
 
 use host::{Number, Shape, SliceMut, Stream, ops, ops::textbook};

@@ -5,8 +5,8 @@ pub(crate) mod array;
 pub(super) mod dispatch;
 mod layout;
 mod plain;
-mod tensor;
 pub(super) mod split;
+pub mod tensor;
 pub(crate) mod view;
 
 use crate::{Error, Matrix, MatrixMut, Number, Pod, Result, Stream, bf16, f16};

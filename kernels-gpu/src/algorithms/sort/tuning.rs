@@ -1,4 +1,5 @@
-//! How many keys a block takes, measured on Hopper. No block needs over 64 KB of shared memory.
+//! How many keys a block takes, measured on Hopper. No block needs over 64 KB of shared memory, and
+//! a GPU that has no room for two [`Large`] ones is given [`Small`] ones.
 //!
 //! A pass is bound by its scattered writes, so the longer a tile's run of each digit, the better.
 
@@ -56,7 +57,7 @@ macro_rules! sizes {
 sizes! {
     /// One block sorts it all.
     Single: u32, (512, 16, 1), (512, 11, 1), (512, 10, 1), (256, 12, 1);
-    /// Too few keys to give most multiprocessors a large tile.
+    /// Too few keys to give most multiprocessors a large tile, or too little shared memory.
     Small: u32, (256, 16, 4), (256, 16, 4), (256, 12, 4), (256, 12, 3);
     /// Up to about 2^30 keys.
     Large: u32, (384, 32, 3), (384, 32, 2), (256, 24, 3), (384, 16, 2);

@@ -109,7 +109,7 @@ impl Core<'_> {
         self,
         half: Half,
         (a, b): (u64, u64),
-        adds: bool,
+        earlier: u32,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (core, rank) = (self.called_from_here(), self.thread_idx().x);
@@ -136,7 +136,10 @@ impl Core<'_> {
                     let sum = &mut sums[own / 2 * 4 + lower * 2 + own % 2];
                     // A product of two such floats is exact in an `f64`.
                     let add = |sum, (&a, &b)| (f64::from(sum) + f64::from(a) * f64::from(b)) as f32;
-                    *sum = row.iter().zip(&col).fold(if adds { *sum } else { 0.0 }, add);
+                    *sum = row
+                        .iter()
+                        .zip(&col)
+                        .fold(if earlier > 0 { *sum } else { 0.0 }, add);
                 }
             }
         }

@@ -37,32 +37,42 @@ macro_rules! sums {
     ([$($sum:tt)*]) => { concat!("{{{0}", $(",{", $sum, "}",)* "}}") };
 }
 
-/// One `wgmma`, which moves the descriptors on to the next 16 of the inner size.
+/// The `wgmma` for one `$quarter` of the slabs' inner size.
 macro_rules! wgmma {
-    ($ty:literal, $shape:literal, $sums:tt, $adds:literal) => {
+    ($ty:literal, $shape:literal, $sums:tt, $quarter:literal, $adds:literal) => {
         concat!(
-            "wgmma.mma_async.sync.aligned.", $shape, ".f32.", $ty, ".", $ty, " ", sums!($sums),
-            ",left,right,", $adds, ",1,1,{a_across},{b_across};\n",
-            "add.s64 left,left,{a_step};add.s64 right,right,{b_step};\n",
+            "add.s32 low,{a},", $quarter, "*{a_step};mov.b64 left,{{low,{high}}};",
+            "add.s32 low,{b},", $quarter, "*{b_step};mov.b64 right,{{low,{high}}};\n",
+            "wgmma.mma_async.sync.aligned.",
+            $shape,
+            ".f32.",
+            $ty,
+            ".",
+            $ty,
+            " ",
+            sums!($sums),
+            ",left,right,",
+            $adds,
+            ",1,1,{a_across},{b_across};\n",
         )
     };
 }
 
 /// Starts the product of a slab of `a` and those of `b`. As one block, nothing comes between its parts.
 macro_rules! start {
-    ($ty:literal, $sums:ident, $a:ident, $b:ident, $adds:ident, $shape:literal, [$($sum:tt)*]) => {
+    ($ty:literal, $sums:ident, $a:ident, $b:ident, $earlier:ident, $shape:literal, [$($sum:tt)*]) => {
         asm!(
-            "{{ .reg .b64 left, right; .reg .pred adds; setp.ne.b32 adds,{adds},0;",
-            "mov.b64 left,{{{a},{high}}}; mov.b64 right,{{{b},{high}}}; wgmma.fence.sync.aligned;",
-            wgmma!($ty, $shape, [$($sum)*], "adds"),
-            wgmma!($ty, $shape, [$($sum)*], "1"),
-            wgmma!($ty, $shape, [$($sum)*], "1"),
-            wgmma!($ty, $shape, [$($sum)*], "1"),
+            "{{ .reg .b32 low; .reg .b64 left, right; .reg .pred adds;",
+            "setp.ne.b32 adds,{earlier},0; wgmma.fence.sync.aligned;",
+            wgmma!($ty, $shape, [$($sum)*], 0, "adds"),
+            wgmma!($ty, $shape, [$($sum)*], 1, "1"),
+            wgmma!($ty, $shape, [$($sum)*], 2, "1"),
+            wgmma!($ty, $shape, [$($sum)*], 3, "1"),
             "}}",
             inout(reg32) $sums[0], $(inout(reg32) $sums[$sum],)*
             a = in(reg32) $a, a_across = const A_ACROSS as u32, a_step = const step(A_ACROSS),
             b = in(reg32) $b, b_across = const B_ACROSS as u32, b_step = const step(B_ACROSS),
-            high = const DESCRIPTOR_HIGH, adds = in(reg32) u32::from($adds),
+            high = const DESCRIPTOR_HIGH, earlier = in(reg32) $earlier,
             options(nostack),
         )
     };
@@ -265,8 +275,8 @@ impl Core<'_> {
         sums
     }
 
-    /// Starts a product that `adds` to `sums` or replaces them. Nothing else may use them until
-    /// [`Self::finish_products`].
+    /// Starts to add a product to the `sums` of so many `earlier` ones. Nothing else may use them
+    /// until [`Self::finish_products`].
     ///
     /// # Safety
     /// `a` must be the address of one aligned slab, and `b` that of `COLS / 64`.
@@ -279,7 +289,7 @@ impl Core<'_> {
         self,
         half: Half,
         (a, b): (u64, u64),
-        adds: bool,
+        earlier: u32,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (a, b) = (descriptor(a), descriptor(b));
@@ -287,8 +297,8 @@ impl Core<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match half {
-                Half::F16 => by_width!(COLS, start!("f16", sums, a, b, adds)),
-                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b, adds)),
+                Half::F16 => by_width!(COLS, start!("f16", sums, a, b, earlier)),
+                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b, earlier)),
             }
         }
     }

@@ -1,8 +1,6 @@
 //! Launches the products that run on Hopper's tensor cores.
 
 mod factor;
-#[cfg(test)]
-mod tests;
 
 use crate::{Result, Shape, Slice, SliceMut, Stream};
 use factor::{Factor, map_of_output};

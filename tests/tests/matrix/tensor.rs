@@ -1,8 +1,10 @@
 //! Every tiling, in every layout, against sums on the CPU. The public call would pick only some.
 
-use super::*;
-use crate::{Device, emulator::Options};
-use kernels_gpu::matmul::Strides;
+use host::ops::__tensor::{choose, multiply};
+use host::{Device, Result, Stream, emulator::Options};
+use kernels_gpu::fragment::{Bf16, F16};
+use kernels_gpu::matmul::{Format, Product, Strides};
+use kernels_gpu::tensor::{TILINGS, tensor_doubles};
 
 /// How a case's matrices lie in memory, and what is asked of them.
 #[derive(Clone, Copy, Debug)]
