@@ -43,7 +43,8 @@ impl Stream {
             Some(_) if is_forward => view.view().into(),
             _ => view.as_standard_layout(),
         };
-        let elements = (array.as_slice_memory_order()).expect("the array has no gaps");
+        let elements =
+            (array.as_slice().or(array.as_slice_memory_order())).expect("the array has no gaps");
         let (shape, mut strides) = (array.raw_dim(), array.raw_dim());
         for (axis, stride) in array.strides().iter().enumerate() {
             strides[axis] = if array.is_empty() {

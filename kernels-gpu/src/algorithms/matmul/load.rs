@@ -34,12 +34,13 @@ pub struct Part {
 
 /// A thread's share of each tile of one operand.
 pub struct Load<'a, U, const TILING: usize, const OPERAND: usize, const DENSE: bool> {
-    matrix: In<'a, U>,
-    /// The thread's windows on the matrix start at its places in the second tile. They all have one
-    /// length, so one check, the same in every thread, covers all the loads of a step.
+    bytes: In<'a, u8>,
+    /// The thread's places in the second tile.
     starts: [usize; MAX],
-    len: usize,
-    /// Where the next tile is in each window, and how far the one after is from that.
+    /// Those all lie in a window of this length, which moves by `step` until it meets the matrix's
+    /// end. So one check, the same in every thread, covers all the loads of a step. These
+    /// count bytes, or the compiler would add `next` to each start and then scale each sum.
+    reach: usize,
     next: usize,
     step: usize,
     held: [U; MAX],
@@ -54,7 +55,7 @@ impl<'a, U: Unit, const TILING: usize, const OPERAND: usize, const DENSE: bool>
 {
     const PANEL: Panel = Panel::of::<U>(TILING, OPERAND, DENSE);
     const UNITS: usize = Self::PANEL.units();
-    /// The units that share a window, which needs the distances between them to be constants.
+    /// The units that share an address, which needs the distances between them to be constants.
     const SHARING: usize = match Self::PANEL.is_along {
         Some(true) => Self::PANEL.units_in_line(),
         _ => 1,
@@ -75,27 +76,25 @@ impl<'a, U: Unit, const TILING: usize, const OPERAND: usize, const DENSE: bool>
         );
         let step = panel.depth / U::LEN * strides.col;
         let mut load = Self {
-            matrix,
+            bytes: matrix.cast(),
             starts: [0; MAX],
-            len: if steps < 2 {
-                0
-            } else {
-                (steps - 2) * step + Self::SPAN
+            reach: match steps {
+                0 | 1 => usize::MAX,
+                _ => matrix.len().saturating_sub((steps - 2) * step) * size_of::<U>(),
             },
             next: 0,
-            step,
+            step: step * size_of::<U>(),
             held: Zeroable::zeroed(),
             is_along,
             place: panel.start(k) + line,
         };
-        assert!(load.len <= matrix.len());
+        assert!(load.reach / size_of::<U>() >= Self::SPAN);
         unroll!(n in 0..Self::UNITS => {
             let (lines_on, k_on) = panel.offset(is_along, n);
             let (line, k) = ((part.line + line + lines_on).min(last_line), k + k_on);
             load.starts[n] = strides.offset(part.batch, line, part.k + panel.depth - zeros + k) / U::LEN;
-            if k >= zeros {
-                load.held[n] = matrix.get_or(load.starts[n] - step, U::zeroed());
-            }
+            let index = if k < zeros { usize::MAX } else { load.starts[n] - step };
+            load.held[n] = matrix.get_or(index, U::zeroed());
         });
         load
     }
@@ -103,10 +102,11 @@ impl<'a, U: Unit, const TILING: usize, const OPERAND: usize, const DENSE: bool>
     /// Starts to load the next tile, if there is one.
     #[inline(always)]
     pub fn advance(&mut self) {
-        if self.len >= Self::SPAN && self.next <= self.len - Self::SPAN {
+        if self.reach <= self.bytes.len() && self.next <= self.bytes.len() - self.reach {
+            let rest = self.bytes.slice(self.next, self.reach).cast::<U>();
             unroll!(i in 0..Self::UNITS / Self::SHARING => {
                 let first = i * Self::SHARING;
-                let units = window(self.matrix, self.starts[first], self.len).slice(self.next, Self::SPAN);
+                let units = window(rest, self.starts[first], Self::SPAN);
                 unroll!(j in 0..Self::SHARING => {
                     self.held[first + j] = units.get(j * Self::PANEL.per_line);
                 });
@@ -118,29 +118,31 @@ impl<'a, U: Unit, const TILING: usize, const OPERAND: usize, const DENSE: bool>
     /// Writes the latest tile to `tile`.
     #[inline(always)]
     pub fn store(&self, tile: Shared<U::Sum>, format: Format) {
+        if U::LEN > 1 && !self.is_along {
+            let offset = |n| Self::offset(false, n, 0) / U::LEN;
+            let tile = window(
+                tile.cast::<U>(),
+                self.place / U::LEN,
+                offset(Self::UNITS - 1) + 1,
+            );
+            return unroll!(n in 0..Self::UNITS => { tile.set(offset(n), self.held[n]) });
+        }
+        let mut values: [[U::Sum; 4]; MAX] = Zeroable::zeroed();
+        unroll!(n in 0..Self::UNITS => {
+            unroll!(k in 0..U::LEN => { values[n][k] = self.held[n].element(k, format) });
+        });
         match self.is_along {
-            true => self.store_elements(tile, true, format),
-            false if U::LEN == 1 => self.store_elements(tile, false, format),
-            false => {
-                let offset = |n| Self::offset(false, n, 0) / U::LEN;
-                let tile = window(
-                    tile.cast::<U>(),
-                    self.place / U::LEN,
-                    offset(Self::UNITS - 1) + 1,
-                );
-                unroll!(n in 0..Self::UNITS => { tile.set(offset(n), self.held[n]) });
-            }
+            true => self.store_elements(tile, true, &values),
+            false => self.store_elements(tile, false, &values),
         }
     }
 
     #[inline(always)]
-    fn store_elements(&self, tile: Shared<U::Sum>, is_along: bool, format: Format) {
+    fn store_elements(&self, tile: Shared<U::Sum>, is_along: bool, values: &[[U::Sum; 4]; MAX]) {
         let span = Self::offset(is_along, Self::UNITS - 1, U::LEN - 1) + 1;
         let tile = window(tile, self.place, span);
         unroll!(n in 0..Self::UNITS => {
-            unroll!(k in 0..U::LEN => {
-                tile.set(Self::offset(is_along, n, k), self.held[n].element(k, format));
-            });
+            unroll!(k in 0..U::LEN => { tile.set(Self::offset(is_along, n, k), values[n][k]) });
         });
     }
 
