@@ -31,8 +31,8 @@ macro_rules! kernels {
 }
 
 kernels! {
-    matmul_packets: f32 in Packet<T>, [0, 1, 2, 3, 17, 18];
-    matmul_elements: f32 in T, [0, 1, 2, 3, 4, 5, 17, 18];
+    matmul_packets: f32 in Packet<T>, [0, 1, 2, 3];
+    matmul_elements: f32 in T, [0, 1, 2, 3, 4, 5];
     matmul_doubles: f64 in T, [6, 7, 8];
 }
 

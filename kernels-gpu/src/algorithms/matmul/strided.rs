@@ -46,10 +46,10 @@ macro_rules! kernels {
 }
 
 kernels! {
-    matmul_strided_packets: Packet<f32> => f32, [0, 1, 2, 9, 10, 11, 12, 13, 14, 15, 16, 17];
-    matmul_strided_elements: f32 => f32, [1, 2, 10, 19, 20];
-    matmul_strided_doubles: f64 => f64, [6, 7, 19];
-    matmul_strided_halves: u16 => f32, [1, 19];
+    matmul_strided_packets: Packet<f32> => f32, [0, 1, 2, 9, 10];
+    matmul_strided_elements: f32 => f32, [1, 11];
+    matmul_strided_doubles: f64 => f64, [6, 11];
+    matmul_strided_halves: u16 => f32, [11, 12];
 }
 
 #[inline(always)]

@@ -60,14 +60,14 @@ impl<T: Number, U: Unit<Sum = T>, const TILING: usize, const DENSE: bool>
         }
     }
 
-    /// Adds the product of two shared tiles, or of the part of their depth that one turn covers.
+    /// Adds the product of two shared tiles.
     #[inline(always)]
     pub fn add_product(&mut self, a: Shared<T>, b: Shared<T>) {
         let run = Self::TILE.run;
         let a_span = Self::A.start(run - 1) + Self::row_offset(Self::ROWS - 1) + 1;
         let b_span = Self::B.start(run - 1) + Self::col_offset(Self::COLS - 1) + 1;
         let mut done = 0u32;
-        while done < (Self::TILE.depth / Self::TILE.turns / run) as u32 {
+        while done < (Self::TILE.depth / run) as u32 {
             let a = Groups::new(a, Self::ROWS, self.row, done, Self::A.start(run), a_span);
             let b = Groups::new(b, Self::COLS, self.col, done, Self::B.start(run), b_span);
             unroll!(k in 0..Self::TILE.run => {

@@ -6,7 +6,6 @@ use super::product::Product;
 use super::sums::Sums;
 use super::tiling::{TILINGS, Tiling};
 use super::unit::Unit;
-use crate::hardware::unroll::rolled;
 use crate::{In, Shared, Thread};
 
 /// Blocks go down this many tiles before they go across, so that they meet in the L2 cache.
@@ -77,60 +76,21 @@ impl Tile {
 
         let a_len = const { Panel::of::<U>(TILING, A, DENSE).len() };
         let stage_len = const { Panel::stage_len::<U>(TILING, DENSE) };
-        let stage = |step: usize| {
-            let stage = stages.slice(step % 2 * stage_len, stage_len);
-            (stage.slice(0, a_len), stage.skip(a_len))
-        };
-        let Tiling { depth, turns, .. } = const { TILINGS[TILING] };
-        let mut steps = len.div_ceil(depth);
-        if turns == 1 {
-            loop {
-                // Two stages take turns, so one barrier a step is enough.
-                let (a_tile, b_tile) = stage(steps);
-                a.store(a_tile, product.input);
-                b.store(b_tile, product.input);
-                thread.sync_threads();
-                a.advance();
-                b.advance();
-                sums.add_product(a_tile, b_tile);
-                steps = steps.wrapping_sub(1);
-                if steps == 0 {
-                    return sums;
-                }
-            }
-        }
-        let own = (rank * turns / const { TILINGS[TILING].threads() }) as u32;
-        let own = thread.warp().shuffle(own, 0) as usize;
-        let mut has_tiles = false;
+        let mut steps = len.div_ceil(TILINGS[TILING].depth);
         loop {
-            rolled(
-                turns,
-                #[inline(always)]
-                |turn| {
-                    if turn == own {
-                        let (a_tile, b_tile) = stage(steps);
-                        a.store(a_tile, product.input);
-                        b.store(b_tile, product.input);
-                        a.advance();
-                        b.advance();
-                    }
-                    if has_tiles {
-                        let (a_tile, b_tile) = stage(steps ^ 1);
-                        let turn = turn % turns;
-                        let a_part = const { Panel::of::<U>(TILING, A, DENSE).len() } / turns;
-                        let b_part = const { Panel::of::<U>(TILING, B, DENSE).len() } / turns;
-                        sums.add_product(
-                            a_tile.slice(turn * a_part, a_part),
-                            b_tile.slice(turn * b_part, b_part),
-                        );
-                    }
-                },
-            );
+            // Two stages take turns, so one barrier a step is enough.
+            let stage = stages.slice(steps % 2 * stage_len, stage_len);
+            let (a_tile, b_tile) = (stage.slice(0, a_len), stage.skip(a_len));
+            a.store(a_tile, product.input);
+            b.store(b_tile, product.input);
+            thread.sync_threads();
+            a.advance();
+            b.advance();
+            sums.add_product(a_tile, b_tile);
+            steps = steps.wrapping_sub(1);
             if steps == 0 {
                 return sums;
             }
-            thread.sync_threads();
-            (steps, has_tiles) = (steps - 1, true);
         }
     }
 }

@@ -16,7 +16,6 @@ pub struct Tiling {
     /// How far the innermost loop is unrolled. At about 256 multiply-adds the assembler keeps each
     /// sum in one register. Given more, it reorders them into conflicts between register banks.
     pub run: usize,
-    pub turns: usize,
     /// The blocks that must fit on a multiprocessor.
     #[cfg_attr(not(target_arch = "nvptx64"), allow(dead_code))]
     pub min_blocks: usize,
@@ -26,30 +25,23 @@ pub struct Tiling {
 }
 
 #[rustfmt::skip]
-pub const TILINGS: [Tiling; 21] = [
+pub const TILINGS: [Tiling; 13] = [
     // For f32: large, medium, small and tiny products, then few rows and few columns.
-    Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, turns: 1, min_blocks: 1, cost: 163 },
-    Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, turns: 1, min_blocks: 2, cost: 44 },
-    Tiling { rows: 32, cols: 64, depth: 32, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 16, turns: 1, min_blocks: 1, cost: 14 },
-    Tiling { rows: 16, cols: 16, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 4, run: 16, turns: 1, min_blocks: 1, cost: 6 },
-    Tiling { rows: 4, cols: 32, depth: 128, thread_rows: 1, thread_cols: 1, lanes_across: 8, run: 32, turns: 1, min_blocks: 1, cost: 7 },
-    Tiling { rows: 32, cols: 4, depth: 128, thread_rows: 1, thread_cols: 1, lanes_across: 4, run: 32, turns: 1, min_blocks: 1, cost: 7 },
+    Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 1, cost: 163 },
+    Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 44 },
+    Tiling { rows: 32, cols: 64, depth: 32, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 16, min_blocks: 1, cost: 14 },
+    Tiling { rows: 16, cols: 16, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 4, run: 16, min_blocks: 1, cost: 6 },
+    Tiling { rows: 4, cols: 32, depth: 128, thread_rows: 1, thread_cols: 1, lanes_across: 8, run: 32, min_blocks: 1, cost: 7 },
+    Tiling { rows: 32, cols: 4, depth: 128, thread_rows: 1, thread_cols: 1, lanes_across: 4, run: 32, min_blocks: 1, cost: 7 },
     // For f64: large, small and tiny products.
-    Tiling { rows: 128, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 4, run: 2, turns: 1, min_blocks: 2, cost: 90 },
-    Tiling { rows: 32, cols: 64, depth: 16, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 8, turns: 1, min_blocks: 1, cost: 27 },
-    Tiling { rows: 16, cols: 16, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 8, run: 16, turns: 1, min_blocks: 1, cost: 8 },
-    Tiling { rows: 64, cols: 64, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, turns: 1, min_blocks: 6, cost: 23 },
-    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, turns: 1, min_blocks: 1, cost: 7 },
-    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, turns: 1, min_blocks: 1, cost: 6 },
-    Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, turns: 1, min_blocks: 2, cost: 90 },
-    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, turns: 1, min_blocks: 8, cost: 24 },
-    Tiling { rows: 128, cols: 128, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, turns: 1, min_blocks: 2, cost: 90 },
-    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, turns: 1, min_blocks: 6, cost: 24 },
-    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 16, turns: 1, min_blocks: 1, cost: 8 },
-    Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, turns: 2, min_blocks: 1, cost: 164 },
-    Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, turns: 4, min_blocks: 1, cost: 164 },
-    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 8, turns: 1, min_blocks: 1, cost: 8 },
-    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 1, lanes_across: 4, run: 8, turns: 1, min_blocks: 1, cost: 9 },
+    Tiling { rows: 128, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 4, run: 2, min_blocks: 2, cost: 90 },
+    Tiling { rows: 32, cols: 64, depth: 16, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 8, min_blocks: 1, cost: 27 },
+    Tiling { rows: 16, cols: 16, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 8, run: 16, min_blocks: 1, cost: 8 },
+    // For any strides: a small square, a narrow `c` in packets and in elements, and 16-bit floats.
+    Tiling { rows: 64, cols: 64, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 6, cost: 23 },
+    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 6 },
+    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 8, min_blocks: 1, cost: 8 },
+    Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 1, cost: 110 },
 ];
 
 impl Tiling {

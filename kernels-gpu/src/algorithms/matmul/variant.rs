@@ -34,8 +34,8 @@ impl<T: Number> Variant<T> {
             },)*)*]};
         }
         let variants = variants! {
-            matmul_packets, true: 0 1 2 3 17 18;
-            matmul_elements, false: 0 1 2 3 4 5 17 18;
+            matmul_packets, true: 0 1 2 3;
+            matmul_elements, false: 0 1 2 3 4 5;
             matmul_doubles, false: 6 7 8;
         };
         variants
