@@ -17,5 +17,4 @@ command_line=(clap csv npyz serde_json)
 check "" cust host-driver "${command_line[@]}"
 check gpu "${command_line[@]}"
 check cli cust host-driver
-check cli,gpu ndarray
-check ndarray cust host-driver
+check cli,gpu half ndarray

@@ -41,6 +41,7 @@ pub mod cli;
 pub use backend::DeviceInfo;
 pub use error::{Error, Memory, Result};
 pub use function::scalar::Scalar;
+#[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use kernels_gpu::__function::prelude::{DeviceValue, gpu};
 pub use kernels_gpu::{self, Dim3, Integer, Kernel, Number, Pod, Shape};

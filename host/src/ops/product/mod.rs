@@ -8,7 +8,7 @@ mod plain;
 pub(super) mod split;
 pub(crate) mod view;
 
-use crate::{Error, Matrix, MatrixMut, Number, Pod, Result, Stream, bf16, f16};
+use crate::{Error, Matrix, MatrixMut, Number, Pod, Result, Stream};
 use kernels_gpu::NumberType;
 use kernels_gpu::matmul::{Format, Product};
 use layout::Layout;
@@ -26,10 +26,10 @@ use sealed::Sealed;
 /// |---|---|---|
 /// | `f32` | `f32` | `f32` |
 /// | `f64` | `f64` | `f64` |
-/// | [`f16`](struct@f16), [`bf16`] | `f32` | the same type, or `f32` |
+/// | `f16`, `bf16`, with the feature `half` | `f32` | the same type, or `f32` |
 #[diagnostic::on_unimplemented(
     message = "matrices of `{Self}` cannot be multiplied into one of `{C}`",
-    note = "use `f32`, `f64`, `f16` or `bf16` for all three, or `f32` for the product of a 16-bit type; `ops::matmul` takes integers"
+    note = "use one float type for all three, or `f32` for the product of `f16` or `bf16`, which need the feature `half`; `ops::matmul` takes integers"
 )]
 pub trait GemmElement<C = Self>: Sealed + Pod {
     /// The type of the sums and of the factors.
@@ -53,8 +53,12 @@ macro_rules! elements {
 elements! {
     f32, F32, f32: f32;
     f64, F64, f64: f64;
-    f16, F16, f32: f16, f32;
-    bf16, BF16, f32: bf16, f32;
+}
+
+#[cfg(feature = "half")]
+elements! {
+    half::f16, F16, f32: half::f16, f32;
+    half::bf16, BF16, f32: half::bf16, f32;
 }
 
 /// `c = alpha × a × b + beta × c`, for vectors, matrices or batches of them.
