@@ -87,10 +87,10 @@ impl Tile {
             a.advance();
             b.advance();
             sums.add_product(a_tile, b_tile);
-            if steps <= 1 {
+            steps = steps.wrapping_sub(1);
+            if steps == 0 {
                 return sums;
             }
-            steps -= 1;
         }
     }
 }

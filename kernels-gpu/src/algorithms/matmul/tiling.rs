@@ -25,7 +25,7 @@ pub struct Tiling {
 }
 
 #[rustfmt::skip]
-pub const TILINGS: [Tiling; 17] = [
+pub const TILINGS: [Tiling; 13] = [
     // For f32: large, medium, small and tiny products, then few rows and few columns.
     Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 1, cost: 163 },
     Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 44 },
@@ -37,14 +37,11 @@ pub const TILINGS: [Tiling; 17] = [
     Tiling { rows: 128, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 4, run: 2, min_blocks: 2, cost: 90 },
     Tiling { rows: 32, cols: 64, depth: 16, thread_rows: 4, thread_cols: 4, lanes_across: 8, run: 8, min_blocks: 1, cost: 27 },
     Tiling { rows: 16, cols: 16, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 8, run: 16, min_blocks: 1, cost: 8 },
+    // For any strides: a small square, a narrow `c` in packets and in elements, and 16-bit floats.
     Tiling { rows: 64, cols: 64, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 6, cost: 23 },
-    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 7 },
     Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 6 },
-    Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 90 },
-    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 8, cost: 24 },
-    Tiling { rows: 128, cols: 128, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 2, cost: 90 },
-    Tiling { rows: 64, cols: 64, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 8, cost: 24 },
-    Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 16, min_blocks: 1, cost: 8 },
+    Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 8, min_blocks: 1, cost: 8 },
+    Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 1, cost: 110 },
 ];
 
 impl Tiling {
