@@ -5,8 +5,13 @@ source .ci/tools.sh
 
 need ptxas
 need cuobjdump
-modules=(kernels-gpu/ptx/*.ptx)
 rustc --edition 2024 -O -D warnings -o "$scratch/as-loaded" .ci/as-loaded.rs
+"$scratch/as-loaded" unpack "$scratch/whole"
+# An exact twin has no file of its own, and needs no check.
+modules=()
+for file in kernels-gpu/ptx/*.{ptx,lines}; do
+    modules+=("$scratch/whole/$(basename "${file%.*}").ptx")
+done
 
 # assemble ASSEMBLER ARCH FOLDER [OPTION...]: leaves a cubin beside each module in the folder.
 assemble() {

@@ -23,6 +23,7 @@ mod manual {
         Memory: "docs/memory.md",
         Names: "docs/names.md",
         Operations: "docs/operations.md",
+        TensorCores: "docs/tensor-cores.md",
         Products: "docs/products.md",
     }
 }

@@ -273,7 +273,10 @@ mod tests {
         for (major, minor, is_small) in [(7, 5, true), (8, 9, true), (8, 0, false), (9, 0, false)] {
             let options = host_emulator::Options::default().compute_capability(major, minor);
             let device = Device::emulator_with(options);
-            assert_eq!(takes_small_tiles::<u32, NoValue>(device.info(), 1 << 28), is_small);
+            assert_eq!(
+                takes_small_tiles::<u32, NoValue>(device.info(), 1 << 28),
+                is_small
+            );
             assert!(!takes_small_tiles::<u32, NoValue>(device.info(), 1 << 31));
         }
     }

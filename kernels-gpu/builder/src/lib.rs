@@ -238,7 +238,10 @@ fn write_modules(compiled: &Compiled, directory: &Path) -> Result<(), Failure> {
     fs::create_dir_all(directory)?;
     for file in fs::read_dir(directory)? {
         let path = file?.path();
-        if path.extension().is_some_and(|extension| extension == "ptx") {
+        if path
+            .extension()
+            .is_some_and(|it| it == "ptx" || it == twins::PATCH_EXTENSION)
+        {
             fs::remove_file(path)?;
         }
     }

@@ -6,7 +6,12 @@ use kernels_gpu::{In, Out, Shared, Thread, fragment::F16, kernel};
 
 /// Reverses each block's elements, and counts on the barrier to wait for the copies.
 #[kernel(V = [FAULTY, FIXED], block = BLOCK, target = sm_80)]
-pub fn barrier_as_wait<const V: usize>(thread: &Thread, input: In<u32>, output: Out<u32>, #[shared(BLOCK)] tile: Shared<u32>) {
+pub fn barrier_as_wait<const V: usize>(
+    thread: &Thread,
+    input: In<u32>,
+    output: Out<u32>,
+    #[shared(BLOCK)] tile: Shared<u32>,
+) {
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.copy_async(t, input, i);
     thread.commit_copies();
@@ -19,7 +24,12 @@ pub fn barrier_as_wait<const V: usize>(thread: &Thread, input: In<u32>, output: 
 
 /// Does the same, and counts on the wait to cover the other threads' copies.
 #[kernel(V = [FAULTY, FIXED], block = BLOCK, target = sm_80)]
-pub fn wait_as_barrier<const V: usize>(thread: &Thread, input: In<u32>, output: Out<u32>, #[shared(BLOCK)] tile: Shared<u32>) {
+pub fn wait_as_barrier<const V: usize>(
+    thread: &Thread,
+    input: In<u32>,
+    output: Out<u32>,
+    #[shared(BLOCK)] tile: Shared<u32>,
+) {
     let (t, i) = (thread.thread_idx().x, thread.global_index());
     tile.copy_async(t, input, i);
     thread.commit_copies();
@@ -32,7 +42,12 @@ pub fn wait_as_barrier<const V: usize>(thread: &Thread, input: In<u32>, output: 
 
 /// Copies through two stages. With no group after the last tile's, the wait leaves that one pending.
 #[kernel(V = [FAULTY, FIXED], block = BLOCK, target = sm_80)]
-pub fn last_group_pending<const V: usize>(thread: &Thread, input: In<u32>, output: Out<u32>, #[shared(2 * BLOCK)] stages: Shared<u32>) {
+pub fn last_group_pending<const V: usize>(
+    thread: &Thread,
+    input: In<u32>,
+    output: Out<u32>,
+    #[shared(2 * BLOCK)] stages: Shared<u32>,
+) {
     let (first, stride) = (thread.global_index(), thread.grid_stride().x);
     let place = |i: usize| i / stride % 2 * BLOCK + thread.thread_idx().x;
     stages.copy_async(place(first), input, first);

@@ -1,6 +1,9 @@
 //! How to launch each kernel, what it should compute, and what is wrong with it.
 
-use crate::{BINS, BLOCK, FAULTY, FIXED, GRID, background, barriers, blocks, indices, unwritten, waits, warps};
+use crate::{
+    BINS, BLOCK, FAULTY, FIXED, GRID, background, barriers, blocks, indices, unwritten, waits,
+    warps,
+};
 use host::emulator::Problem::{self, *};
 use host::kernels_gpu::entry::{Entry, Target};
 use host::kernels_gpu::{In, Out};

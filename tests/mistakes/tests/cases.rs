@@ -30,9 +30,15 @@ fn every_faulty_kernel_is_caught() -> Result<()> {
 fn work_in_the_background_is_named() -> Result<()> {
     for (name, words) in [
         ("barrier_as_wait", "before its copy is known to have landed"),
-        ("tile_reused_during_product", "while a product may still read it"),
+        (
+            "tile_reused_during_product",
+            "while a product may still read it",
+        ),
     ] {
-        let case = cases::all().into_iter().find(|case| case.name == name).unwrap();
+        let case = cases::all()
+            .into_iter()
+            .find(|case| case.name == name)
+            .unwrap();
         let report = case.run(&schedule(0)?, FAULTY).unwrap_err().to_string();
         assert!(report.contains(words), "{report}");
     }

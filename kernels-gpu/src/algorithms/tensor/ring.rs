@@ -11,8 +11,8 @@ use crate::view::ReadOnlyMemory;
 use crate::{Pod, Shared, Thread, Warp, unroll};
 
 /// How a block with two groups that multiply divides the 168 registers that each thread starts with.
-const COPYING_REGISTERS: usize = 40;
-const MULTIPLYING_REGISTERS: usize = 232;
+const COPYING_REGISTERS: usize = 24;
+const MULTIPLYING_REGISTERS: usize = 240;
 
 /// Whether the rows of the slabs of `a`, and of `b`, run across `inner` and not along it.
 #[inline(always)]
@@ -98,14 +98,8 @@ impl<'a, T: Pod, const TILING: usize> Ring<'a, T, TILING> {
                 #[inline(always)]
                 |tile| self.copy(product, factors, tile),
             );
-            // The block must stay until the others of its cluster have arrived at its barriers.
-            for _ in 0..if Self::TILE.cluster > 1 {
-                Self::TILE.stages
-            } else {
-                0
-            } {
-                self.free(self.stage).wait(self.parity ^ 1);
-                self.advance();
+            if Self::TILE.cluster > 1 {
+                self.wait_for_cluster();
             }
         }
     }
@@ -142,6 +136,15 @@ impl<'a, T: Pod, const TILING: usize> Ring<'a, T, TILING> {
             });
             self.advance();
             k += side::<T>() as u32;
+        }
+    }
+
+    /// A block must stay until the others of its cluster have arrived at its barriers for the last time.
+    #[inline(always)]
+    fn wait_for_cluster(&mut self) {
+        for _ in 0..Self::TILE.stages {
+            self.free(self.stage).wait(self.parity ^ 1);
+            self.advance();
         }
     }
 

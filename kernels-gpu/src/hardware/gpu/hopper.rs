@@ -41,8 +41,12 @@ macro_rules! sums {
 macro_rules! wgmma {
     ($ty:literal, $shape:literal, $sums:tt, $quarter:literal, $adds:literal) => {
         concat!(
-            "add.s32 low,{a},", $quarter, "*{a_step};mov.b64 left,{{low,{high}}};",
-            "add.s32 low,{b},", $quarter, "*{b_step};mov.b64 right,{{low,{high}}};\n",
+            "add.s32 low,{a},",
+            $quarter,
+            "*{a_step};mov.b64 left,{{low,{high}}};",
+            "add.s32 low,{b},",
+            $quarter,
+            "*{b_step};mov.b64 right,{{low,{high}}};\n",
             "wgmma.mma_async.sync.aligned.",
             $shape,
             ".f32.",
