@@ -10,7 +10,9 @@ copy_tree "$scratch/tree"
 cd "$scratch/tree"
 KERNELS_GPU_TOOLCHAIN=$cache/rust-$version KERNELS_GPU_PTX=ship CARGO_TARGET_DIR=$builds/newest-rust \
     cargo check --quiet -p kernels-gpu
+rustc --edition 2024 -o "$scratch/as-loaded" .ci/as-loaded.rs
+"$scratch/as-loaded" unpack "$scratch/whole"
 for name in add_f32 sum_f64 prefix_sum_f32 select_within_u32 histogram_f32 sort_block_u32_u32; do
-    expect "// compiler: rustc $version" "kernels-gpu/ptx/$name.ptx"
-    ptxas -arch=sm_75 "kernels-gpu/ptx/$name.ptx" -o "$scratch/cubin"
+    expect "// compiler: rustc $version" "$scratch/whole/$name.ptx"
+    ptxas -arch=sm_75 "$scratch/whole/$name.ptx" -o "$scratch/cubin"
 done

@@ -248,7 +248,10 @@ pub unsafe fn thread(core: Core<'_>, fixed_block: usize) -> Thread<'_> {
 /// The launch's shared memory must hold `len` elements at `offset`, a multiple of 16.
 #[inline(always)]
 pub unsafe fn shared<'a, T: Pod>(thread: &'a Thread, offset: usize, len: usize) -> Shared<'a, T> {
-    let address = thread.core.base(Space::Shared).wrapping_add(offset as u64);
-    // SAFETY: the caller's promise.
-    unsafe { View::at(thread.core, address, len) }
+    let raw = RawView {
+        start: offset as u64,
+        len: len as u64,
+    };
+    // SAFETY: the caller's promise. A view does not depend on the parameter's index.
+    unsafe { Shared::from_raw::<0>(thread, raw) }
 }

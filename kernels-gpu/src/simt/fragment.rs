@@ -205,7 +205,7 @@ impl<'a, T: Factor> Sums<'a, T> {
         assert!(warp.lanes == WARP_SIZE, "a fragment needs a full warp");
         let mut sums = [T::Sum::ZERO; 4];
         unroll!(i in 0..4 => {
-            let (row, col) = place_of_sum(warp, i);
+            let (row, col) = place_of_sum(warp.lane, i);
             sums[i] = element(row, col);
         });
         Self { warp, sums }
@@ -239,7 +239,7 @@ impl<'a, T: Factor> Sums<'a, T> {
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize, usize, T::Sum)) {
         unroll!(i in 0..4 => {
-            let (row, col) = place_of_sum(self.warp, i);
+            let (row, col) = place_of_sum(self.warp.lane, i);
             visit(row, col, self.sums[i]);
         });
     }
@@ -247,9 +247,9 @@ impl<'a, T: Factor> Sums<'a, T> {
 
 /// The row and column of a lane's sum `index`, with four sums for every eight columns.
 #[inline(always)]
-pub(crate) fn place_of_sum(warp: Warp, index: usize) -> (usize, usize) {
+pub(crate) fn place_of_sum(lane: usize, index: usize) -> (usize, usize) {
     (
-        warp.lane / QUAD + index / 2 % 2 * 8,
-        index / 4 * 8 + warp.lane % QUAD * 2 + index % 2,
+        lane / QUAD + index / 2 % 2 * 8,
+        index / 4 * 8 + lane % QUAD * 2 + index % 2,
     )
 }

@@ -185,12 +185,10 @@ impl<T: Pod> Mapped<'_, T, GlobalMemory> {
 pub struct GroupSums<'a, const COLS: usize> {
     core: Core<'a>,
     sums: [f32; MAX_SUMS],
-    /// With a flag in place of this count, LLVM would copy the first round of a loop.
-    products: u32,
 }
 
 impl<'a, const COLS: usize> GroupSums<'a, COLS> {
-    /// Sums of no product yet, in a block of whole warpgroups.
+    /// Sums of zero, in a block of whole warpgroups.
     #[inline(always)]
     #[track_caller]
     pub fn new(thread: &Thread<'a>) -> Self {
@@ -203,8 +201,7 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         );
         Self {
             core: thread.core,
-            sums: thread.core.blank_sums::<COLS>(),
-            products: 0,
+            sums: thread.core.zero_sums::<COLS>(),
         }
     }
 
@@ -229,15 +226,9 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         );
         // SAFETY: `box_address` checked the slabs, and only `finish` gives the sums away.
         unsafe {
-            (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(
-                T::HALF,
-                slabs,
-                self.products,
-                &mut self.sums,
-            )
+            (self.core).start_product::<COLS, A_ACROSS, B_ACROSS>(T::HALF, slabs, &mut self.sums)
         };
         self.core.commit(Background::Products);
-        self.products += 1;
     }
 
     /// Waits until the warp is done with the slabs of all but its latest product.
@@ -246,7 +237,7 @@ impl<'a, const COLS: usize> GroupSums<'a, COLS> {
         self.core.wait_for_groups::<1>(Background::Products);
     }
 
-    /// Waits for all the products, of which there must be one. The thread's sums are the first `COLS / 2`.
+    /// Waits for all the products. The thread's sums are the first `COLS / 2`.
     #[inline(always)]
     pub fn finish(mut self) -> [f32; MAX_SUMS] {
         self.core.wait_for_groups::<0>(Background::Products);

@@ -54,23 +54,24 @@ fn sum<T: Narrow, const TILING: usize, const COLS: usize>(
     product: &Product,
     tile: Tile,
 ) -> [f32; MAX_SUMS] {
+    let sums = GroupSums::new(ring.thread);
     match runs_across(product) {
-        [false, false] => sum_as::<T, TILING, COLS, false, false>(ring, tile),
-        [false, true] => sum_as::<T, TILING, COLS, false, true>(ring, tile),
-        [true, false] => sum_as::<T, TILING, COLS, true, false>(ring, tile),
-        [true, true] => sum_as::<T, TILING, COLS, true, true>(ring, tile),
+        [false, false] => sum_as::<T, TILING, COLS, false, false>(ring, sums, tile),
+        [false, true] => sum_as::<T, TILING, COLS, false, true>(ring, sums, tile),
+        [true, false] => sum_as::<T, TILING, COLS, true, false>(ring, sums, tile),
+        [true, true] => sum_as::<T, TILING, COLS, true, true>(ring, sums, tile),
     }
 }
 
 #[inline(always)]
 fn sum_as<T: Narrow, const TILING: usize, const COLS: usize, const A: bool, const B: bool>(
     ring: &mut Ring<T, TILING>,
+    mut sums: GroupSums<COLS>,
     tile: Tile,
 ) -> [f32; MAX_SUMS] {
     const NONE: u32 = u32::MAX;
     let group = ring.warp.index / 4;
-    let (mut sums, mut rest, mut earlier) =
-        (GroupSums::<COLS>::new(ring.thread), tile.len as i32, NONE);
+    let (mut rest, mut earlier) = (tile.len as i32, NONE);
     loop {
         let stage = ring.take();
         sums.add_product::<T, A, B>(slab(stage.a, group), stage.b);
@@ -103,7 +104,7 @@ fn store_boxes<T, O: Output<T, Sum = f32>, const TILING: usize>(
         let place = staging.cast::<O>().slice(index % boxes * len, len);
         match boxes { 2 => c.wait_for_stores::<1>(warp), _ => c.wait_for_stores::<3>(warp) }
         unroll!(pair in 0..side::<O>() / 4 => {
-            let ((row, col), first) = (place_of_sum(warp, 2 * pair), index * width / 2 + 2 * pair);
+            let ((row, col), first) = (place_of_sum(warp.lane, 2 * pair), index * width / 2 + 2 * pair);
             let pair = O::pair(warp.core, [alpha * sums[first], alpha * sums[first + 1]]);
             // The swizzle repeats after 8 rows, so both halves share their addresses.
             let half = place.slice(row / 8 * (len / 2), len / 2);
@@ -120,15 +121,23 @@ fn write_patches<T, O: Pod + Output<T, Sum = f32>, const TILING: usize>(
     sums: &[f32; MAX_SUMS],
 ) {
     let count = const { TILINGS[TILING].cols / PATCH_COLS };
-    writer.write_patches::<T>(tile.matrix, count, #[inline(always)] |patch| {
-        unroll!(index in 0..TILINGS[TILING].cols / PATCH_COLS => {
-            if index == patch {
-                unroll!(i in 0..PATCH_COLS / 2 => {
-                    let (row, col) = place_of_sum(writer.warp, i);
-                    writer.staging.set(row * PATCH_PITCH + col, sums[index * PATCH_COLS / 2 + i]);
-                });
-            }
-        });
-        (tile.top as usize, tile.left as usize + patch * PATCH_COLS)
-    });
+    // All of a lane's places are at constant distances from its first.
+    let (row, col) = place_of_sum(writer.warp.lane, 0);
+    let own = writer.staging.skip(row * PATCH_PITCH + col);
+    writer.write_patches::<T>(
+        tile.matrix,
+        count,
+        #[inline(always)]
+        |patch| {
+            unroll!(index in 0..TILINGS[TILING].cols / PATCH_COLS => {
+                if index == patch {
+                    unroll!(i in 0..PATCH_COLS / 2 => {
+                        let (row, col) = place_of_sum(0, i);
+                        own.set(row * PATCH_PITCH + col, sums[index * PATCH_COLS / 2 + i]);
+                    });
+                }
+            });
+            (tile.top as usize, tile.left as usize + patch * PATCH_COLS)
+        },
+    );
 }

@@ -109,7 +109,6 @@ impl Core<'_> {
         self,
         half: Half,
         (a, b): (u64, u64),
-        earlier: u32,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (core, rank) = (self.called_from_here(), self.thread_idx().x);
@@ -136,17 +135,14 @@ impl Core<'_> {
                     let sum = &mut sums[own / 2 * 4 + lower * 2 + own % 2];
                     // A product of two such floats is exact in an `f64`.
                     let add = |sum, (&a, &b)| (f64::from(sum) + f64::from(a) * f64::from(b)) as f32;
-                    *sum = row
-                        .iter()
-                        .zip(&col)
-                        .fold(if earlier > 0 { *sum } else { 0.0 }, add);
+                    *sum = row.iter().zip(&col).fold(*sum, add);
                 }
             }
         }
     }
 
-    pub(crate) fn blank_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
-        [f32::NAN; MAX_SUMS]
+    pub(crate) fn zero_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
+        [0.0; MAX_SUMS]
     }
 
     pub(crate) fn finish_products<const COLS: usize>(self, _: &mut [f32; MAX_SUMS]) {}

@@ -38,54 +38,44 @@ macro_rules! sums {
 }
 
 /// The `wgmma` for one `$quarter` of the slabs' inner size.
+#[rustfmt::skip]
 macro_rules! wgmma {
-    ($ty:literal, $shape:literal, $sums:tt, $quarter:literal, $adds:literal) => {
+    ($ty:literal, $shape:literal, $sums:tt, $quarter:literal) => {
         concat!(
-            "add.s32 low,{a},",
-            $quarter,
-            "*{a_step};mov.b64 left,{{low,{high}}};",
-            "add.s32 low,{b},",
-            $quarter,
-            "*{b_step};mov.b64 right,{{low,{high}}};\n",
-            "wgmma.mma_async.sync.aligned.",
-            $shape,
-            ".f32.",
-            $ty,
-            ".",
-            $ty,
-            " ",
-            sums!($sums),
-            ",left,right,",
-            $adds,
-            ",1,1,{a_across},{b_across};\n",
+            "add.s32 low,{a},", $quarter, "*{a_step};mov.b64 left,{{low,{high}}};",
+            "add.s32 low,{b},", $quarter, "*{b_step};mov.b64 right,{{low,{high}}};\n",
+            "wgmma.mma_async.sync.aligned.", $shape, ".f32.", $ty, ".", $ty, " ", sums!($sums),
+            ",left,right,1,1,1,{a_across},{b_across};\n",
         )
     };
 }
 
 /// Starts the product of a slab of `a` and those of `b`. As one block, nothing comes between its parts.
 macro_rules! start {
-    ($ty:literal, $sums:ident, $a:ident, $b:ident, $earlier:ident, $shape:literal, [$($sum:tt)*]) => {
+    ($ty:literal, $sums:ident, $a:ident, $b:ident, $shape:literal, [$($sum:tt)*]) => {
         asm!(
-            "{{ .reg .b32 low; .reg .b64 left, right; .reg .pred adds;",
-            "setp.ne.b32 adds,{earlier},0; wgmma.fence.sync.aligned;",
-            wgmma!($ty, $shape, [$($sum)*], 0, "adds"),
-            wgmma!($ty, $shape, [$($sum)*], 1, "1"),
-            wgmma!($ty, $shape, [$($sum)*], 2, "1"),
-            wgmma!($ty, $shape, [$($sum)*], 3, "1"),
+            "{{ .reg .b32 low; .reg .b64 left, right; wgmma.fence.sync.aligned;",
+            wgmma!($ty, $shape, [$($sum)*], 0),
+            wgmma!($ty, $shape, [$($sum)*], 1),
+            wgmma!($ty, $shape, [$($sum)*], 2),
+            wgmma!($ty, $shape, [$($sum)*], 3),
             "}}",
             inout(reg32) $sums[0], $(inout(reg32) $sums[$sum],)*
             a = in(reg32) $a, a_across = const A_ACROSS as u32, a_step = const step(A_ACROSS),
             b = in(reg32) $b, b_across = const B_ACROSS as u32, b_step = const step(B_ACROSS),
-            high = const DESCRIPTOR_HIGH, earlier = in(reg32) $earlier,
+            high = const DESCRIPTOR_HIGH,
             options(nostack),
         )
     };
 }
 
-/// Gives the sums registers, and no values.
-macro_rules! reserve {
+/// Zeroes the sums. LLVM would copy one zero to the others, which ptxas does at twice the cost.
+macro_rules! clear {
     ($sums:ident, $shape:literal, [$($sum:tt)*]) => {
-        asm!(concat!("// ", sums!([$($sum)*])), out(reg32) $sums[0], $(out(reg32) $sums[$sum],)* options(nostack, nomem))
+        asm!(
+            concat!("mov.b32 {0},0;", $("mov.b32 {", $sum, "},0;"),*),
+            out(reg32) $sums[0], $(out(reg32) $sums[$sum],)* options(nostack, nomem),
+        )
     };
 }
 
@@ -270,17 +260,15 @@ impl Core<'_> {
         }
     }
 
-    /// Sums with unspecified values. Zeros would cost an instruction each.
     #[inline(always)]
-    pub(crate) fn blank_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
+    pub(crate) fn zero_sums<const COLS: usize>(self) -> [f32; MAX_SUMS] {
         let mut sums = [0.0; MAX_SUMS];
-        // SAFETY: a comment. Any bits are an `f32`.
-        unsafe { by_width!(COLS, reserve!(sums)) };
+        // SAFETY: moves to registers.
+        unsafe { by_width!(COLS, clear!(sums)) };
         sums
     }
 
-    /// Starts to add a product to the `sums` of so many `earlier` ones. Nothing else may use them
-    /// until [`Self::finish_products`].
+    /// Starts to add a product to `sums`, which nothing else may use until [`Self::finish_products`].
     ///
     /// # Safety
     /// `a` must be the address of one aligned slab, and `b` that of `COLS / 64`.
@@ -293,7 +281,6 @@ impl Core<'_> {
         self,
         half: Half,
         (a, b): (u64, u64),
-        earlier: u32,
         sums: &mut [f32; MAX_SUMS],
     ) {
         let (a, b) = (descriptor(a), descriptor(b));
@@ -301,8 +288,8 @@ impl Core<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match half {
-                Half::F16 => by_width!(COLS, start!("f16", sums, a, b, earlier)),
-                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b, earlier)),
+                Half::F16 => by_width!(COLS, start!("f16", sums, a, b)),
+                Half::Bf16 => by_width!(COLS, start!("bf16", sums, a, b)),
             }
         }
     }
