@@ -23,6 +23,8 @@ mod manual {
         Memory: "docs/memory.md",
         Names: "docs/names.md",
         Operations: "docs/operations.md",
+        TensorCores: "docs/tensor-cores.md",
+        Products: "docs/products.md",
     }
 }
 

@@ -1,9 +1,9 @@
 //! Operations on row-major matrices.
 
-use super::words::word_bytes;
+use super::{product, words::word_bytes};
 use crate::{Error, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::transpose::{by_elements, by_packets, by_words, elements_shape, packets_shape};
-use kernels_gpu::{Packet, matmul::Variant};
+use kernels_gpu::{Packet, matmul::Product};
 
 /// `c = a + b` for matrices of `rows` × `cols`.
 pub fn matadd<'a, T: Number>(
@@ -81,6 +81,7 @@ fn transpose_bits<T: Pod>(
 /// `c = a × b`, where `a` is `rows` × `inner` and `b` is `inner` × `cols`. All are row-major.
 ///
 /// Each element is one chain of fused multiply-adds along `inner`, in the type's full precision.
+/// [`gemm`](super::gemm) takes transposes, batches and 16-bit floats, and splits a long `inner`.
 ///
 /// ```
 /// let stream = host::Device::auto().stream()?;
@@ -95,26 +96,57 @@ pub fn matmul<'a, T: Number>(
     stream: &Stream,
     a: impl Into<Slice<'a, T>>,
     b: impl Into<Slice<'a, T>>,
-    (rows, inner, cols): (usize, usize, usize),
+    size: (usize, usize, usize),
     c: impl Into<SliceMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into(), b.into(), c.into());
+    matmul_by(
+        product::dispatch::multiply,
+        stream,
+        (a.into(), b.into()),
+        size,
+        c.into(),
+    )
+}
+
+/// Like [`matmul`], with floats summed in the order of [`gemm`](super::gemm).
+#[cfg(feature = "cli")]
+pub(crate) fn matmul_in_pieces<'a, T: Number>(
+    stream: &Stream,
+    a: impl Into<Slice<'a, T>>,
+    b: impl Into<Slice<'a, T>>,
+    size: (usize, usize, usize),
+    c: impl Into<SliceMut<'a, T>>,
+) -> Result<()> {
+    matmul_by(
+        product::split::multiply,
+        stream,
+        (a.into(), b.into()),
+        size,
+        c.into(),
+    )
+}
+
+fn matmul_by<T: Number>(
+    multiply_floats: impl FnOnce(&Stream, Product, Slice<u8>, Slice<u8>, SliceMut<u8>) -> Result<()>,
+    stream: &Stream,
+    (a, b): (Slice<T>, Slice<T>),
+    (rows, inner, cols): (usize, usize, usize),
+    c: SliceMut<T>,
+) -> Result<()> {
     check_matmul(a.len(), b.len(), (rows, inner, cols), c.len())?;
     if c.is_empty() || inner == 0 {
         return stream.clear(c);
     }
-    let info = stream.device().info();
-    let aligned = [a, b, c.as_slice()].into_iter().all(starts_on_packet);
-    if let Some(variant) = Variant::best((rows, inner, cols), aligned, info.multiprocessors) {
-        let args = (a, b, rows, inner, cols, c);
-        return stream.launch(variant.kernel(), variant.shape(rows, cols), args);
+    if let Some(format) = product::format_of::<T>() {
+        let product = Product::dense(format, (rows, inner, cols));
+        return multiply_floats(stream, product, a.cast()?, b.cast()?, c.cast()?);
     }
     let mut shape = Shape::covering((cols, rows), (16, 16));
-    shape.grid.y = shape.grid.y.min(info.max_grid.y);
+    shape.grid.y = shape.grid.y.min(stream.device().info().max_grid.y);
     super::textbook::matmul(stream, shape, a, b, (rows, inner, cols), c)
 }
 
-fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
+pub(super) fn starts_on_packet<T: Pod>(slice: Slice<T>) -> bool {
     slice.is_aligned_to(size_of::<Packet<T>>())
 }
 

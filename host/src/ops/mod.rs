@@ -18,6 +18,7 @@ pub(crate) mod moments;
 mod part;
 mod partition;
 pub(crate) mod permute;
+pub(crate) mod product;
 pub(crate) mod reduce;
 pub(crate) mod reduction;
 mod returning;
@@ -42,6 +43,7 @@ pub use moments::{mean, variance};
 pub(crate) use part::{Needs, Part};
 pub use partition::*;
 pub use permute::*;
+pub use product::{GemmElement, gemm};
 pub use reduce::*;
 pub use reduction::Reduction;
 pub use scan::{
@@ -53,3 +55,7 @@ pub use segments::*;
 pub use select::*;
 pub use sort::*;
 pub use statistics::{argmax, argmin, quantiles, top_k};
+
+/// Lets the tests run each kernel for tensor cores.
+#[doc(hidden)]
+pub use product::tensor as __tensor;
