@@ -6,6 +6,7 @@ use kernels_gpu_macros::Pod;
 /// How the bits of a matrix's elements are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod)]
 #[repr(transparent)]
+#[doc(hidden)]
 pub struct Format(u32);
 
 #[allow(missing_docs)]
@@ -41,6 +42,7 @@ impl Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod)]
 #[repr(C)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Strides {
     pub batch: usize,
     pub row: usize,
@@ -88,6 +90,7 @@ impl Strides {
 #[derive(Clone, Copy, Debug, PartialEq, Pod)]
 #[repr(C)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Product {
     pub batches: usize,
     /// `a` is `rows` × `inner`, and `b` is `inner` × `cols`.

@@ -46,7 +46,7 @@ macro_rules! kernels {
 }
 
 kernels! {
-    matmul_strided_packets: Packet<f32> => f32, [0, 1, 2, 9, 10];
+    matmul_strided_packets: Packet<f32> => f32, [0, 13, 2, 9, 10];
     matmul_strided_elements: f32 => f32, [1, 11];
     matmul_strided_doubles: f64 => f64, [6, 11];
     matmul_strided_halves: u16 => f32, [11, 12];

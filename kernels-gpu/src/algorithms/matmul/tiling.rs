@@ -25,7 +25,7 @@ pub struct Tiling {
 }
 
 #[rustfmt::skip]
-pub const TILINGS: [Tiling; 13] = [
+pub const TILINGS: [Tiling; 14] = [
     // For f32: large, medium, small and tiny products, then few rows and few columns.
     Tiling { rows: 128, cols: 256, depth: 16, thread_rows: 16, thread_cols: 8, lanes_across: 8, run: 2, min_blocks: 1, cost: 163 },
     Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 2, cost: 44 },
@@ -42,6 +42,8 @@ pub const TILINGS: [Tiling; 13] = [
     Tiling { rows: 32, cols: 4, depth: 64, thread_rows: 1, thread_cols: 4, lanes_across: 1, run: 8, min_blocks: 1, cost: 6 },
     Tiling { rows: 32, cols: 4, depth: 32, thread_rows: 1, thread_cols: 2, lanes_across: 2, run: 8, min_blocks: 1, cost: 8 },
     Tiling { rows: 128, cols: 128, depth: 8, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 1, cost: 110 },
+    // The medium tile in packets, held to the registers that let three blocks hide each other's starts.
+    Tiling { rows: 64, cols: 128, depth: 16, thread_rows: 8, thread_cols: 8, lanes_across: 8, run: 4, min_blocks: 3, cost: 44 },
 ];
 
 impl Tiling {
