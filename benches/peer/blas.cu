@@ -77,10 +77,10 @@ EXPORT peer_product(Peer *peer, cudaDataType_t type, const void *a, int is_a_tur
     const cublasOperation_t b_op = is_b_turned ? CUBLAS_OP_T : CUBLAS_OP_N;
     const int a_pitch = is_a_turned ? rows : inner, b_pitch = is_b_turned ? inner : cols;
     if (batches > 1) {
-        return explain(cublasGemmStridedBatchedEx(
-            peer->blas, b_op, a_op, cols, rows, inner, one, b, type, b_pitch, inner * cols, a, type,
-            a_pitch, rows * inner, zero, c, type, cols, rows * cols, batches, sums,
-            CUBLAS_GEMM_DEFAULT));
+        return explain(cublasGemmStridedBatchedEx(peer->blas, b_op, a_op, cols, rows, inner, one, b,
+                                                  type, b_pitch, inner * cols, a, type, a_pitch,
+                                                  rows * inner, zero, c, type, cols, rows * cols,
+                                                  batches, sums, CUBLAS_GEMM_DEFAULT));
     }
     if (type == CUDA_R_32F && cols == 1 && !is_a_turned) {
         return explain(cublasSgemv(

@@ -3,6 +3,7 @@
 use crate::ops::matrix::starts_on_packet;
 use crate::{Number, Result, Slice, SliceMut, Stream};
 use kernels_gpu::matmul::strided::{NARROW, Strided};
+use kernels_gpu::matmul::tiny::{self, matmul_tiny};
 use kernels_gpu::matmul::{Format, Product, Variant};
 
 /// With fewer rows than this for each multiprocessor, a narrow `c` needs more than a thread to a row.
@@ -19,10 +20,19 @@ pub fn multiply(
     let Product {
         rows, inner, cols, ..
     } = product;
-    let many = MANY_ROWS * stream.device().info().multiprocessors;
+    let multiprocessors = stream.device().info().multiprocessors;
+    let many = MANY_ROWS * multiprocessors;
     let is_long_and_narrow = rows.min(cols) <= NARROW && rows.max(cols) >= many;
     let is_dense =
         product == Product::dense(product.input, (rows, inner, cols)) && !is_long_and_narrow;
+    if let Some(shape) = tiny::shape(&product, multiprocessors) {
+        let kernel = match product.input {
+            Format::F64 => matmul_tiny::kernel::<f64>(),
+            Format::F32 => matmul_tiny::kernel::<f32>(),
+            _ => matmul_tiny::kernel::<u16>(),
+        };
+        return stream.launch(kernel, shape, (a, b, product, c));
+    }
     match product.input {
         Format::F32 if is_dense => dense::<f32>(stream, product, a.cast()?, b.cast()?, c.cast()?),
         Format::F64 if is_dense => dense::<f64>(stream, product, a.cast()?, b.cast()?, c.cast()?),
@@ -53,35 +63,9 @@ fn strided(
     product: Product,
     a: Slice<u8>,
     b: Slice<u8>,
-    mut c: SliceMut<u8>,
+    c: SliceMut<u8>,
 ) -> Result<()> {
-    let (info, aligned) = (
-        stream.device().info(),
-        starts_on_packet(a) && starts_on_packet(b),
-    );
-    let kernel = Strided::best(&product, aligned, info.multiprocessors);
-    // Billions of tiny products take more blocks than a grid has.
-    let blocks_each = kernel
-        .shape(&Product {
-            batches: 1,
-            ..product
-        })
-        .grid
-        .x;
-    let at_once = (info.max_grid.x / blocks_each).max(1);
-    for first in (0..product.batches).step_by(at_once) {
-        let some = Product {
-            batches: at_once.min(product.batches - first),
-            ..product
-        };
-        let (input, output) = (product.input.bytes(), product.output.bytes());
-        let args = (
-            a.slice(first * product.a.batch * input..)?,
-            b.slice(first * product.b.batch * input..)?,
-            some,
-            c.slice_mut(first * product.pieces * product.c.batch * output..)?,
-        );
-        stream.launch(kernel.kernel(), kernel.shape(&some), args)?;
-    }
-    Ok(())
+    let aligned = starts_on_packet(a) && starts_on_packet(b);
+    let kernel = Strided::best(&product, aligned, stream.device().info().multiprocessors);
+    stream.launch(kernel.kernel(), kernel.shape(&product), (a, b, product, c))
 }

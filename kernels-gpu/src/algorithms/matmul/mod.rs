@@ -15,6 +15,8 @@ pub mod strided;
 mod sums;
 mod tile;
 mod tiling;
+#[doc(hidden)]
+pub mod tiny;
 mod unit;
 #[cfg(not(target_arch = "nvptx64"))]
 mod variant;

@@ -1,6 +1,7 @@
 //! What every kernel of the general product is told.
 
-use crate::Number;
+use super::unit::Unit;
+use crate::{Number, Out};
 use kernels_gpu_macros::Pod;
 
 /// How the bits of a matrix's elements are read.
@@ -152,6 +153,13 @@ impl Product {
             true => self.term(sum),
             false => self.add_old(self.term(sum), old()),
         }
+    }
+
+    /// Gives the element of `c` at `place` its new value.
+    #[inline(always)]
+    pub(super) fn update<E: Unit>(&self, c: Out<E>, place: usize, sum: E::Sum) {
+        let value = self.scaled(sum, || c.get(place).element(0, self.output));
+        c.set(place, E::gather(self.output, |_| value));
     }
 
     /// `alpha × sum`.

@@ -89,8 +89,6 @@ pub fn matmul_finish<E: Unit>(
         let place = product
             .c
             .offset(batch, index / product.cols, index % product.cols);
-        let c = c.cast::<E>();
-        let value = product.scaled(total, || c.get(place).element(0, product.output));
-        c.set(place, E::gather(product.output, |_| value));
+        product.update(c.cast::<E>(), place, total);
     }
 }

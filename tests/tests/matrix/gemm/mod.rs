@@ -16,6 +16,7 @@ on_both!(
     a_long_inner_size_is_summed_in_pieces,
     a_long_inner_size_does_not_drift,
     a_batch_may_exceed_the_grid,
+    tiny_products_give_the_promised_result,
     f32_is_not_rounded_on_the_way,
     a_16_bit_sum_does_not_stall,
     every_16_bit_value_converts_as_on_the_cpu,
@@ -159,7 +160,7 @@ fn unchecked(stream: &Stream) -> host::Result<Stream> {
 }
 
 fn a_batch_may_exceed_the_grid(stream: &Stream) -> Outcome {
-    let (stream, batches) = (&unchecked(stream)?, 65_537);
+    let batches = 65_537;
     let values: Vec<f32> = (0..batches).map(|batch| batch as f32).collect();
     let (a, two, mut c) = (
         stream.upload(&values)?,
@@ -181,6 +182,26 @@ fn a_batch_may_exceed_the_grid(stream: &Stream) -> Outcome {
     let doubled: Vec<f32> = values.iter().map(|value| 2.0 * value).collect();
     assert_same(&stream.download(&c)?, &doubled, "2b");
     Ok(())
+}
+
+fn tiny_products_give_the_promised_result(stream: &Stream) -> Outcome {
+    let mut rng = fastrand::Rng::with_seed(27);
+    for size in [(3, 3, 3), (8, 32, 8), (1, 5, 7), (4, 1, 1)] {
+        let batches = [50, [1, 50][rng.usize(..2)], 50];
+        Case {
+            batches,
+            ..Case::random(size, 1, &mut rng)
+        }
+        .check_all_types(stream)?;
+    }
+    // With so many pieces, a thread to each is the fastest way on any device.
+    let many = 22 * stream.device().info().multiprocessors;
+    let (size, batches) = ((1, 1025, 2), [1, many, many]);
+    Case {
+        batches,
+        ..Case::random(size, 1, &mut rng)
+    }
+    .check::<f32, f32>(stream)
 }
 
 fn f32_is_not_rounded_on_the_way(stream: &Stream) -> Outcome {
@@ -311,6 +332,7 @@ fn large_batches_and_pieces_are_right_in_every_type(stream: &Stream) -> Outcome 
         ((264, 200, 136), [9, 1, 9], [COLUMNS, spaced, COLUMNS], 0.0),
         ((64, 70_000, 64), [1; 3], [COLUMNS, ROWS, ROWS], 0.0),
         ((264, 9000, 136), [2, 1, 2], [ROWS, COLUMNS, spaced], 1.7),
+        ((9, 2, 8), [65_537, 1, 65_537], [ROWS; 3], 0.0),
         ((1500, 3000, 1), [1; 3], [ROWS; 3], 0.0),
         ((1, 3000, 1500), [1; 3], [ROWS; 3], 1.7),
     ] {
