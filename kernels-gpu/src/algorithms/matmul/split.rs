@@ -45,14 +45,14 @@ pub fn chains(pieces: usize) -> usize {
     (1 << (pieces.max(1).ilog2() / 2)).min(BLOCK)
 }
 
-/// The launch shape of [`matmul_finish`].
+/// The launch shape of `matmul_finish`.
 pub fn shape(product: &Product) -> Shape {
     let len = product.batches * product.rows * product.cols;
     Shape::new(len.div_ceil(BLOCK / chains(product.pieces)), BLOCK)
 }
 
 /// Updates `c` with the sum of the dense products of `product`'s pieces, of which there may be none.
-/// `E` holds the bits of an element of `c`, and `chains` is what [`chains`] gives.
+/// `E` holds the bits of an element of `c`, and `chains` is what the function of that name gives.
 #[kernel(E = [u16, f32, f64], block = BLOCK)]
 pub fn matmul_finish<E: Unit>(
     thread: &Thread,

@@ -1,4 +1,4 @@
-//! The kernels for any [`Product`], with no tensor cores. They take the bytes of the matrices.
+//! The kernels for any `Product`, with no tensor cores. They take the bytes of the matrices.
 
 use super::panel::Panel;
 use super::product::{Format, Product};

@@ -15,7 +15,7 @@ const LARGEST: usize = 64;
 const SHORT: usize = 32;
 const MANY: usize = 64;
 
-/// The launch shape of [`matmul_tiny`], if that should be faster than tiles.
+/// The launch shape of `matmul_tiny`, if that should be faster than tiles.
 pub fn shape(product: &Product, multiprocessors: usize) -> Option<Shape> {
     let (matrices, area) = (
         product.batches * product.pieces,
