@@ -1,11 +1,13 @@
 //! What every kernel of the general product is told.
 
-use crate::Number;
+use super::unit::Unit;
+use crate::{Number, Out};
 use kernels_gpu_macros::Pod;
 
 /// How the bits of a matrix's elements are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod)]
 #[repr(transparent)]
+#[doc(hidden)]
 pub struct Format(u32);
 
 #[allow(missing_docs)]
@@ -41,6 +43,7 @@ impl Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod)]
 #[repr(C)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Strides {
     pub batch: usize,
     pub row: usize,
@@ -88,6 +91,7 @@ impl Strides {
 #[derive(Clone, Copy, Debug, PartialEq, Pod)]
 #[repr(C)]
 #[allow(missing_docs)]
+#[doc(hidden)]
 pub struct Product {
     pub batches: usize,
     /// `a` is `rows` × `inner`, and `b` is `inner` × `cols`.
@@ -149,6 +153,13 @@ impl Product {
             true => self.term(sum),
             false => self.add_old(self.term(sum), old()),
         }
+    }
+
+    /// Gives the element of `c` at `place` its new value.
+    #[inline(always)]
+    pub(super) fn update<E: Unit>(&self, c: Out<E>, place: usize, sum: E::Sum) {
+        let value = self.scaled(sum, || c.get(place).element(0, self.output));
+        c.set(place, E::gather(self.output, |_| value));
     }
 
     /// `alpha × sum`.
