@@ -21,6 +21,15 @@ assemble() {
     echo "${#files[@]} modules assemble for $2 with ptxas $("$1" --version | grep -o 'V[0-9][0-9.]*')"
 }
 
+# A kernel whose warpgroups trade registers waits for ever unless it starts with all 168.
+check_registers() {
+    local file
+    while read -r file; do
+        cuobjdump -res-usage "${file%.ptx}.cubin" >"$scratch/usage"
+        expect REG:168 "$scratch/usage"
+    done < <(grep -l setmaxnreg "$scratch"/sm_90a/*.ptx)
+}
+
 mkdir "$scratch"/{sm_75,sm_80,sm_90a}
 for arch in sm_75 sm_80; do
     grep -lx ".target $arch" "${modules[@]}" | xargs -r cp -t "$scratch/$arch" || rmdir "$scratch/$arch"
@@ -30,6 +39,7 @@ for folder in "$scratch"/sm_*; do
     assemble ptxas "${folder##*/}" "$folder" --warn-on-local-memory-usage --warn-on-spills |
         tee -a "$scratch/warnings"
 done
+check_registers
 if grep 'Potential Performance Loss' "$scratch/warnings"; then
     fail "ptxas gave up a feature of Hopper in the entries above"
 fi
@@ -51,4 +61,5 @@ for minor in 2 4; do
     conda_install "cuda-12.$minor" "cuda-version=12.$minor" cuda-nvcc-tools
     "$scratch/as-loaded" 12 "$minor" "$scratch/sm_90a" "${modules[@]}"
     assemble "$cache/cuda-12.$minor/bin/ptxas" sm_90a "$scratch/sm_90a"
+    check_registers
 done

@@ -15,8 +15,8 @@ use kernels_gpu::entry::Target;
 const OLDEST_DRIVER: (u32, u32) = (11, 0);
 /// Set to a CUDA version such as `12.2`, this treats a newer driver as that one, for tests.
 const AS_DRIVER: &str = "KERNELS_GPU_DRIVER";
-/// The oldest driver that loads `sm_90a`.
-const HOPPER_DRIVER: (u32, u32) = (12, 0);
+/// The oldest driver on whose assembler the kernels for `sm_90a` are checked.
+const HOPPER_DRIVER: (u32, u32) = (12, 2);
 /// Set to a target such as `sm_80`, this gives a newer GPU the kernels of that one.
 const AS_TARGET: &str = "KERNELS_GPU_TARGET";
 /// Set to anything, this does the same for `sm_75`.
@@ -183,7 +183,8 @@ mod tests {
             ((7, 5), (13, 0), Target::Sm75),
             ((8, 9), (11, 8), Target::Sm80),
             ((9, 0), (11, 8), Target::Sm90),
-            ((9, 0), (12, 0), Target::Sm90a),
+            ((9, 0), (12, 1), Target::Sm90),
+            ((9, 0), (12, 2), Target::Sm90a),
             ((10, 0), (13, 0), Target::Sm90),
             ((12, 0), (13, 0), Target::Sm90),
         ] {

@@ -58,10 +58,11 @@ fn encode(launch: &Launch, index: usize) -> Result<Encoded> {
     };
     let layout: MapLayout = bytemuck::pod_read_unaligned(bytes);
     let mut map = Encoded([0; 16]);
-    if layout.is_empty() {
+    let param = launch.entry.params()[index - 1];
+    // A kernel can write its output with no map.
+    if layout.is_empty() && param.kind == ParamKind::Out {
         return Ok(map);
     }
-    let param = launch.entry.params()[index - 1];
     let size = param.element_bytes;
     // The unsigned integer of that size.
     let data_type = match size {

@@ -71,6 +71,8 @@ pub fn multiply<const TILING: usize>(
                         unroll!(j in 0..ACROSS => { sums[i][j].add_product(left, rights[j]) });
                     });
                 });
+                // Without the fence, the copy engine could refill the stage before the last loads.
+                warp.core.fence_background();
                 warp.sync();
                 ring.release(stage.number);
                 rest -= SIDE as i32;

@@ -157,7 +157,7 @@ impl Core<'_> {
         }
     }
 
-    /// Orders the thread's writes to shared memory before the copy engine's and tensor cores' accesses.
+    /// Orders the thread's accesses to shared memory before those of the copy engine and tensor cores.
     #[inline(always)]
     pub(crate) fn fence_background(self) {
         // SAFETY: a fence only orders accesses.

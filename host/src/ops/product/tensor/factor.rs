@@ -16,7 +16,7 @@ fn map(format: Format, bytes: Slice<u8>, strides: Strides, lens: [usize; 3]) -> 
         if lens[2] > 1 {
             strides.batch
         } else {
-            strides.row
+            strides.row.saturating_mul(lens[1])
         },
     ];
     let suits = |step: usize| {
