@@ -86,6 +86,7 @@ pub fn modules(ptx: &str, compiler: &str, is_original: bool) -> Result<Vec<Modul
             body.extend(finish_function(
                 helper,
                 &fault::handler("ld.shared", fault::SLOT, marker.id),
+                marker.target,
             ));
         }
         body.extend(finish_entry(entry, &marker, helpers_trap));
@@ -184,10 +185,11 @@ fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
 }
 
 /// Strips an item, corrects its arithmetic, and sends its traps to `handler`.
-fn finish_function(item: &Item, handler: &str) -> Vec<String> {
+fn finish_function(item: &Item, handler: &str, target: Target) -> Vec<String> {
     let tidy = |line: &str| code(line).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut lines: Vec<_> = (remainder::correct(&item.lines).0)
         .iter()
+        .filter(|line| !target::lacks(target, line))
         .map(|line| fault::redirect(line).unwrap_or_else(|| narrow::wrapping(tidy(line))))
         .collect();
     lines.retain(|line| !line.is_empty() && !line.starts_with(".loc "));
@@ -205,7 +207,7 @@ fn finish_function(item: &Item, handler: &str) -> Vec<String> {
 
 fn finish_entry(entry: &Item, marker: &Marker, helpers_trap: bool) -> Vec<String> {
     let handler = fault::handler("ld.param", &format!("{}_param_0", entry.name), marker.id);
-    let mut lines = finish_function(entry, &handler);
+    let mut lines = finish_function(entry, &handler, marker.target);
     let opening = lines
         .iter()
         .position(|line| line == "{")
@@ -332,6 +334,17 @@ $L__BB7_1:
             ".reqnctapercluster 2,",
         ] {
             assert!(modules[0].ptx.contains(text) && !modules[1].ptx.contains(text));
+        }
+    }
+
+    #[test]
+    fn a_helper_keeps_only_the_instructions_of_its_kernels_target() {
+        let branches = "ampere; // needs sm_80\nhopper; // needs sm_90\nmov.u64 %rd1, table";
+        for (target, kept) in [[false, false], [true, false], [true, true]].iter().enumerate() {
+            let ptx = (PTX.replace("mov.u64 %rd1, table", branches))
+                .replace("88 7", &format!("88 7 9 {target}"));
+            let module = &modules(&ptx, "rustc 1", true).unwrap()[1].ptx;
+            assert_eq!(&["ampere;", "hopper;"].map(|text| module.contains(text)), kept);
         }
     }
 

@@ -2,6 +2,9 @@
 //!
 //! Every instruction newer than `sm_75` is inline PTX, which LLVM passes on unread. So one compilation
 //! serves all targets, and only the header of each module differs.
+//!
+//! A function that is not inlined keeps its branches for every target. So the hardware layer marks each
+//! newer instruction with a comment, such as `// needs sm_80`, and older modules leave it out.
 
 /// The name of a target, and the first PTX version with all that the hardware layer uses on it.
 pub type Target = (&'static str, (u32, u32));
@@ -17,7 +20,6 @@ pub fn raise(line: &str, (name, version): Target) -> String {
         let (major, minor) = text.split_once('.')?;
         Some((major.parse().ok()?, minor.parse().ok()?))
     };
-    let rank = |name: &str| TARGETS.iter().position(|target| target.0 == name);
     match line.split_once(' ') {
         Some((".version", own)) if number(own).is_some_and(|own| own < version) => {
             format!(".version {}.{}", version.0, version.1)
@@ -27,4 +29,13 @@ pub fn raise(line: &str, (name, version): Target) -> String {
         }
         _ => line.to_owned(),
     }
+}
+
+/// Whether the `line` is marked as an instruction that the target lacks.
+pub fn lacks((name, _): Target, line: &str) -> bool {
+    (line.split_once("// needs ")).is_some_and(|(_, needed)| rank(needed.trim()) > rank(name))
+}
+
+fn rank(name: &str) -> Option<usize> {
+    TARGETS.iter().position(|target| target.0 == name)
 }

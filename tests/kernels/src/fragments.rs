@@ -28,7 +28,8 @@ kernels! {
     fragments_on_hopper: sm_90;
 }
 
-#[inline(always)]
+/// Not inlined, so that it holds the code of every target.
+#[inline(never)]
 fn add_product<T: Factor>(thread: &Thread, a: In<T>, b: In<T>, c: Out<T::Sum>, tiles: Shared<T>) {
     let (warp, (a_tile, b_tile)) = (thread.warp(), (tiles, tiles.skip(16 * INNER)));
     for index in (warp.lane()..a.cast::<Packet<T>>().len()).step_by(32) {

@@ -15,9 +15,9 @@ intrinsics! {
 
 /// Runs one `mma` on a 16 × 8 tile.
 macro_rules! mma {
-    ($shape:literal, $class:ident, $a:ident, $b:ident, $c:ident) => {
+    ($target:literal, $shape:literal, $class:ident, $a:ident, $b:ident, $c:ident) => {
         asm!(
-            concat!("mma.sync.aligned.", $shape, " {{{0},{1},{2},{3}}},{{{4},{5},{6},{7}}},{{{8},{9}}},{{{0},{1},{2},{3}}};"),
+            concat!("mma.sync.aligned.", $shape, " {{{0},{1},{2},{3}}},{{{4},{5},{6},{7}}},{{{8},{9}}},{{{0},{1},{2},{3}}}; // needs ", $target),
             inout($class) $c[0], inout($class) $c[1], inout($class) $c[2], inout($class) $c[3],
             in($class) $a[0], in($class) $a[1], in($class) $a[2], in($class) $a[3],
             in($class) $b[0], in($class) $b[1],
@@ -55,7 +55,7 @@ impl Core<'_> {
         self.keep_together();
         if self.target.has(Target::Sm90) {
             // SAFETY: arithmetic on registers.
-            unsafe { mma!("m16n8k8.row.col.f64.f64.f64.f64", reg64, a, b, c) };
+            unsafe { mma!("sm_90", "m16n8k8.row.col.f64.f64.f64.f64", reg64, a, b, c) };
             return Some(c);
         }
         unroll!(quarter in 0..4 => {
@@ -63,7 +63,7 @@ impl Core<'_> {
             // SAFETY: arithmetic on registers.
             unsafe {
                 asm!(
-                    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0},{1}}},{{{2}}},{{{3}}},{{{0},{1}}};",
+                    "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0},{1}}},{{{2}}},{{{3}}},{{{0},{1}}}; // needs sm_80",
                     inout(reg64) c[upper], inout(reg64) c[upper + 1], in(reg64) a[quarter], in(reg64) b[quarter / 2],
                     options(nomem, nostack),
                 );
@@ -87,8 +87,8 @@ impl Core<'_> {
         // SAFETY: arithmetic on registers.
         unsafe {
             match half {
-                Half::F16 => mma!("m16n8k16.row.col.f32.f16.f16.f32", reg32, a, b, c),
-                Half::Bf16 => mma!("m16n8k16.row.col.f32.bf16.bf16.f32", reg32, a, b, c),
+                Half::F16 => mma!("sm_80", "m16n8k16.row.col.f32.f16.f16.f32", reg32, a, b, c),
+                Half::Bf16 => mma!("sm_80", "m16n8k16.row.col.f32.bf16.bf16.f32", reg32, a, b, c),
             }
         }
         Some(c)
@@ -119,10 +119,10 @@ impl Core<'_> {
         unsafe {
             match half {
                 Half::F16 => {
-                    asm!("cvt.rn.f16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
+                    asm!("cvt.rn.f16x2.f32 {}, {}, {}; // needs sm_80", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
                 }
                 Half::Bf16 => {
-                    asm!("cvt.rn.bf16x2.f32 {}, {}, {};", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
+                    asm!("cvt.rn.bf16x2.f32 {}, {}, {}; // needs sm_80", out(reg32) pair, in(reg32) high, in(reg32) low, options(pure, nomem, nostack))
                 }
             }
         }

@@ -103,9 +103,9 @@ impl<'a> Core<'a> {
             if !self.target.has(Target::Sm80) {
                 self.store(Space::Shared, to, self.load::<T>(space, from));
             } else if const { size_of::<T>() == 16 } {
-                asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to as u32, in(reg64) from, options(nostack));
+                asm!("cp.async.cg.shared.global [{}], [{}], 16; // needs sm_80", in(reg32) to as u32, in(reg64) from, options(nostack));
             } else {
-                asm!("cp.async.ca.shared.global [{}], [{}], {};", in(reg32) to as u32, in(reg64) from, const size_of::<T>(), options(nostack));
+                asm!("cp.async.ca.shared.global [{}], [{}], {}; // needs sm_80", in(reg32) to as u32, in(reg64) from, const size_of::<T>(), options(nostack));
             }
         }
     }
@@ -117,9 +117,9 @@ impl<'a> Core<'a> {
         unsafe {
             match work {
                 _ if !self.target.has(Target::Sm80) => {}
-                Background::Copies => asm!("cp.async.commit_group;", options(nostack)),
-                Background::Products => asm!("wgmma.commit_group.sync.aligned;", options(nostack)),
-                Background::Stores => asm!("cp.async.bulk.commit_group;", options(nostack)),
+                Background::Copies => asm!("cp.async.commit_group; // needs sm_80", options(nostack)),
+                Background::Products => asm!("wgmma.commit_group.sync.aligned; // needs sm_90a", options(nostack)),
+                Background::Stores => asm!("cp.async.bulk.commit_group; // needs sm_90a", options(nostack)),
             }
         }
     }
@@ -132,13 +132,13 @@ impl<'a> Core<'a> {
             match work {
                 _ if !self.target.has(Target::Sm80) => {}
                 Background::Copies => {
-                    asm!("cp.async.wait_group {};", const PENDING, options(nostack))
+                    asm!("cp.async.wait_group {}; // needs sm_80", const PENDING, options(nostack))
                 }
                 Background::Products => {
-                    asm!("wgmma.wait_group.sync.aligned {};", const PENDING, options(nostack))
+                    asm!("wgmma.wait_group.sync.aligned {}; // needs sm_90a", const PENDING, options(nostack))
                 }
                 Background::Stores => {
-                    asm!("cp.async.bulk.wait_group.read {};", const PENDING, options(nostack))
+                    asm!("cp.async.bulk.wait_group.read {}; // needs sm_90a", const PENDING, options(nostack))
                 }
             }
         }
