@@ -32,7 +32,7 @@ pub struct DeviceInfo {
 
 impl DeviceInfo {
     pub(crate) fn runs(&self, target: Target) -> bool {
-        self.target.is_none_or(|own| own >= target)
+        self.target.is_none_or(|own| own.runs(target))
     }
 }
 

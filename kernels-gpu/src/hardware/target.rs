@@ -2,8 +2,7 @@
 
 use core::fmt::{self, Display};
 
-/// The oldest GPUs that a kernel is for, as in `#[kernel(target = sm_80)]`. A GPU that runs one
-/// target runs all those before it.
+/// The oldest GPUs that a kernel is for, as in `#[kernel(target = sm_80)]`.
 ///
 /// ```
 /// use kernels_gpu::{Thread, entry::Target, kernel};
@@ -12,9 +11,8 @@ use core::fmt::{self, Display};
 /// fn for_ampere(_thread: &Thread) {}
 ///
 /// assert_eq!(for_ampere::kernel().entry().unwrap().target(), Target::Sm80);
-/// assert_eq!(Target::of_gpu(8, 9), Target::Sm80);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Target {
     /// Turing and later: every GPU that is supported.
@@ -33,6 +31,7 @@ impl Target {
     pub const ALL: [Self; 4] = [Self::Sm75, Self::Sm80, Self::Sm90, Self::Sm90a];
 
     /// The last target that a GPU of this compute capability runs.
+    #[doc(hidden)]
     pub const fn of_gpu(major: u32, minor: u32) -> Self {
         match (major, minor) {
             (..8, _) => Self::Sm75,
@@ -42,10 +41,17 @@ impl Target {
         }
     }
 
+    /// Whether a GPU whose last target is this one runs the kernels for `other`.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub const fn runs(self, other: Self) -> bool {
+        self as u32 >= other as u32
+    }
+
     /// Whether a kernel for this target may use the instructions of `other`. rust-cuda never sees them.
     #[inline(always)]
     pub(crate) const fn has(self, other: Self) -> bool {
-        !cfg!(all(target_arch = "nvptx64", feature = "rust-cuda")) && self as u32 >= other as u32
+        !cfg!(all(target_arch = "nvptx64", feature = "rust-cuda")) && self.runs(other)
     }
 }
 

@@ -1,24 +1,24 @@
 //! Small matrices that the lanes of a warp hold between them, and multiply on tensor cores.
 //!
-//! [`Sums`] is 16 × 8. It gains the product of a [`Left`] of 16 × [`DEPTH`](Factor::DEPTH) and a
-//! [`Right`] of `DEPTH` × 8. Closures say where the elements come from and go to, so a kernel need
+//! An [`Accumulator`] is 16 × 8. It gains the product of a [`MatrixA`] of 16 × [`K`](Factor::K) and a
+//! [`MatrixB`] of `K` × 8. Closures say where the elements come from and go to, so a kernel need
 //! not know which lane holds which.
 //!
 //! Tensor cores need `target = sm_80` or later. A kernel for `sm_75` shuffles instead, which is slow.
 //!
 //! ```
-//! use kernels_gpu::fragment::{Left, Right, Sums};
+//! use kernels_gpu::fragment::{Accumulator, MatrixA, MatrixB};
 //! use kernels_gpu::{In, Out, Thread, kernel};
 //!
 //! /// Multiplies 16 × `inner` by `inner` × 8, where `inner` is a multiple of 8.
 //! #[kernel(block = 32, target = sm_80)]
 //! fn product(thread: &Thread, a: In<f64>, b: In<f64>, inner: usize, c: Out<f64>) {
 //!     let warp = thread.warp();
-//!     let mut sums = Sums::from_fn(warp, |_, _| 0.0);
+//!     let mut sums = Accumulator::from_fn(warp, |_, _| 0.0);
 //!     for done in (0..inner).step_by(8) {
-//!         let left = Left::from_fn(warp, |row, k| a.get(row * inner + done + k));
-//!         let right = Right::from_fn(warp, |k, col| b.get((done + k) * 8 + col));
-//!         sums.add_product(left, right);
+//!         let left = MatrixA::from_fn(warp, |row, k| a.get(row * inner + done + k));
+//!         let right = MatrixB::from_fn(warp, |k, col| b.get((done + k) * 8 + col));
+//!         sums.mma(left, right);
 //!     }
 //!     sums.for_each(|row, col, sum| c.set(row * 8 + col, sum));
 //! }
@@ -57,12 +57,12 @@ pub trait Factor: sealed::Words<Self::Sum> {
     /// The type of the sums.
     type Sum: Float;
     /// The inner size of one product: 8 for `f64`, and 16 for the others.
-    const DEPTH: usize;
+    const K: usize;
 }
 
 impl Factor for f64 {
     type Sum = f64;
-    const DEPTH: usize = 8;
+    const K: usize = 8;
 }
 
 impl sealed::Words<f64> for f64 {
@@ -89,9 +89,21 @@ macro_rules! halves {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, kernels_gpu_macros::Pod)]
         #[repr(transparent)]
-        pub struct $name(pub u16);
+        pub struct $name(u16);
 
         impl $name {
+            /// The float with these bits.
+            #[inline(always)]
+            pub const fn from_bits(bits: u16) -> Self {
+                Self(bits)
+            }
+
+            /// Its bits.
+            #[inline(always)]
+            pub const fn to_bits(self) -> u16 {
+                self.0
+            }
+
             /// The nearest to `value`, with ties to even.
             #[inline(always)]
             pub fn from_f32(value: f32) -> Self {
@@ -107,7 +119,7 @@ macro_rules! halves {
 
         impl Factor for $name {
             type Sum = f32;
-            const DEPTH: usize = 16;
+            const K: usize = 16;
         }
 
         impl sealed::Narrow for $name {
@@ -142,12 +154,12 @@ halves! {
     Bf16;
 }
 
-/// The lanes that share a row of a [`Left`], or a column of a [`Right`].
+/// The lanes that share a row of a [`MatrixA`], or a column of a [`MatrixB`].
 const QUAD: usize = 4;
 
 /// The elements in a word.
 const fn per_word<T: Factor>() -> usize {
-    T::DEPTH / (2 * QUAD)
+    T::K / (2 * QUAD)
 }
 
 /// Where the first or the second of a lane's words in a row or column starts.
@@ -156,11 +168,11 @@ fn start<T: Factor>(warp: Warp, second: usize) -> usize {
     (warp.lane % QUAD + second * QUAD) * per_word::<T>()
 }
 
-/// A lane's part of the left factor, which is 16 × [`T::DEPTH`](Factor::DEPTH).
+/// A lane's part of the left factor, which is 16 × [`T::K`](Factor::K).
 #[derive(Clone, Copy)]
-pub struct Left<T: Factor>([T::Word; 4]);
+pub struct MatrixA<T: Factor>([T::Word; 4]);
 
-impl<T: Factor> Left<T> {
+impl<T: Factor> MatrixA<T> {
     /// Calls `element(row, k)` for each element that this lane holds.
     #[inline(always)]
     pub fn from_fn(warp: Warp, mut element: impl FnMut(usize, usize) -> T) -> Self {
@@ -173,11 +185,11 @@ impl<T: Factor> Left<T> {
     }
 }
 
-/// A lane's part of the right factor, which is [`T::DEPTH`](Factor::DEPTH) × 8.
+/// A lane's part of the right factor, which is [`T::K`](Factor::K) × 8.
 #[derive(Clone, Copy)]
-pub struct Right<T: Factor>([T::Word; 2]);
+pub struct MatrixB<T: Factor>([T::Word; 2]);
 
-impl<T: Factor> Right<T> {
+impl<T: Factor> MatrixB<T> {
     /// Calls `element(k, col)` for each element that this lane holds.
     #[inline(always)]
     pub fn from_fn(warp: Warp, mut element: impl FnMut(usize, usize) -> T) -> Self {
@@ -192,12 +204,12 @@ impl<T: Factor> Right<T> {
 
 /// A lane's part of 16 × 8 sums of products of `T`.
 #[derive(Clone, Copy)]
-pub struct Sums<'a, T: Factor> {
+pub struct Accumulator<'a, T: Factor> {
     warp: Warp<'a>,
     sums: [T::Sum; 4],
 }
 
-impl<'a, T: Factor> Sums<'a, T> {
+impl<'a, T: Factor> Accumulator<'a, T> {
     /// Calls `element(row, col)` for each sum that this lane holds. Panics unless the warp has 32 lanes.
     #[inline(always)]
     #[track_caller]
@@ -214,7 +226,7 @@ impl<'a, T: Factor> Sums<'a, T> {
     /// Adds `left × right`. All the warp's lanes must make this call together.
     #[inline(always)]
     #[track_caller]
-    pub fn add_product(&mut self, Left(a): Left<T>, Right(b): Right<T>) {
+    pub fn mma(&mut self, MatrixA(a): MatrixA<T>, MatrixB(b): MatrixB<T>) {
         let (core, lane) = (self.warp.core.called_from_here(), self.warp.lane);
         if let Some(sums) = T::multiply(core, a, b, self.sums) {
             self.sums = sums;

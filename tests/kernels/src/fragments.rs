@@ -1,6 +1,6 @@
 //! One product in fragments, for each target.
 
-use kernels_gpu::fragment::{Bf16, F16, Factor, Left, Right, Sums};
+use kernels_gpu::fragment::{Bf16, F16, Factor, Accumulator, MatrixA, MatrixB};
 use kernels_gpu::{In, Out, Packet, Shared, Thread, kernel};
 
 /// The inner size. `a` has 16 rows, and `b` 8 columns.
@@ -39,13 +39,13 @@ fn add_product<T: Factor>(thread: &Thread, a: In<T>, b: In<T>, c: Out<T::Sum>, t
         b_tile.cast::<u32>().copy_async(index, b.cast(), index);
     }
     thread.commit_copies();
-    let mut sums = Sums::from_fn(warp, |row, col| c.get(row * 8 + col));
+    let mut sums = Accumulator::from_fn(warp, |row, col| c.get(row * 8 + col));
     thread.wait_for_copies::<0>();
     warp.sync();
-    for done in (0..INNER).step_by(T::DEPTH) {
-        let left = Left::from_fn(warp, |row, k| a_tile.get(row * INNER + done + k));
-        let right = Right::from_fn(warp, |k, col| b_tile.get((done + k) * 8 + col));
-        sums.add_product(left, right);
+    for done in (0..INNER).step_by(T::K) {
+        let left = MatrixA::from_fn(warp, |row, k| a_tile.get(row * INNER + done + k));
+        let right = MatrixB::from_fn(warp, |k, col| b_tile.get((done + k) * 8 + col));
+        sums.mma(left, right);
     }
     sums.for_each(|row, col, sum| c.set(row * 8 + col, sum));
 }

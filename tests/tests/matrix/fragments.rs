@@ -68,7 +68,7 @@ fn the_16_bit_floats_convert_as_the_half_crate_does() {
     let same = |a: f32, b: f32| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
     for bits in 0..=u16::MAX {
         assert!(
-            same(F16(bits).to_f32(), f16::from_bits(bits).to_f32()),
+            same(F16::from_bits(bits).to_f32(), f16::from_bits(bits).to_f32()),
             "{bits:x}"
         );
         // Among these are the ties of both formats, and their neighbours.

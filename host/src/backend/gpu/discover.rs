@@ -102,9 +102,8 @@ fn allowed_target() -> Result<Target> {
     };
     let named = (Target::ALL.into_iter()).find(|target| text == *target.to_string());
     named.ok_or_else(|| {
-        Error::invalid(format!(
-            "{AS_TARGET} must be sm_75, sm_80, sm_90 or sm_90a, not {text:?}"
-        ))
+        let all = Target::ALL.map(|target| target.to_string()).join(", ");
+        Error::invalid(format!("{AS_TARGET} must be one of {all}, not {text:?}"))
     })
 }
 
@@ -150,8 +149,9 @@ fn describe(device: Device) -> Result<DeviceInfo> {
         get(Attribute::ComputeCapabilityMinor)? as u32,
     );
     let driver = driver_version()?;
+    let (best, allowed) = (best_target(capability, driver), allowed_target()?);
     Ok(DeviceInfo {
-        target: Some(best_target(capability, driver).min(allowed_target()?)),
+        target: Some(if allowed.runs(best) { best } else { allowed }),
         name: device.name().or_explain(ACTION)?,
         compute_capability: Some(capability),
         driver_version: Some(driver),

@@ -38,7 +38,7 @@ unsafe extern "C" {
 /// The maps that a launch takes, each with the index of its argument.
 #[inline]
 pub fn encode_all(launch: &Launch) -> Result<Vec<(usize, Encoded)>> {
-    if launch.entry.target() < Target::Sm90a {
+    if launch.entry.target() != Target::Sm90a {
         return Ok(Vec::new());
     }
     let params = launch.entry.params().iter().enumerate();

@@ -15,8 +15,9 @@ use kernels_gpu::matmul::{Format, Product};
 use layout::Layout;
 
 mod sealed {
-    pub trait Sealed {
-        const FORMAT: super::Format;
+    pub trait Sealed<C = Self> {
+        const INPUT: super::Format;
+        const OUTPUT: super::Format;
     }
 }
 use sealed::Sealed;
@@ -32,34 +33,34 @@ use sealed::Sealed;
     message = "matrices of `{Self}` cannot be multiplied into one of `{C}`",
     note = "use one float type for all three, or `f32` for the product of `f16` or `bf16`, which need the feature `half`; `ops::matmul` takes integers"
 )]
-pub trait GemmElement<C = Self>: Sealed + Pod {
+pub trait GemmElement<C = Self>: Sealed<C> + Pod {
     /// The type of the sums and of the factors.
     type Sum: Number;
-    #[doc(hidden)]
-    const OUTPUT: Format;
 }
 
 macro_rules! elements {
-    ($($type:ty, $format:ident, $sum:ty: $($output:ty),*;)*) => {$(
-        impl Sealed for $type {
-            const FORMAT: Format = Format::$format;
+    ($($type:ty: $input:ident, $sum:ty => $c:ty: $output:ident;)*) => {$(
+        impl Sealed<$c> for $type {
+            const INPUT: Format = Format::$input;
+            const OUTPUT: Format = Format::$output;
         }
-        $(impl GemmElement<$output> for $type {
+        impl GemmElement<$c> for $type {
             type Sum = $sum;
-            const OUTPUT: Format = <$output>::FORMAT;
-        })*
+        }
     )*};
 }
 
 elements! {
-    f32, F32, f32: f32;
-    f64, F64, f64: f64;
+    f32: F32, f32 => f32: F32;
+    f64: F64, f64 => f64: F64;
 }
 
 #[cfg(feature = "half")]
 elements! {
-    half::f16, F16, f32: half::f16, f32;
-    half::bf16, BF16, f32: half::bf16, f32;
+    half::f16: F16, f32 => half::f16: F16;
+    half::f16: F16, f32 => f32: F32;
+    half::bf16: BF16, f32 => half::bf16: BF16;
+    half::bf16: BF16, f32 => f32: F32;
 }
 
 /// `c = alpha × a × b + beta × c`, for vectors, matrices or batches of them.
@@ -112,7 +113,7 @@ pub fn gemm<'a, T: GemmElement<C>, C: Pod>(
         c: c.layout.strides(),
         alpha: alpha.to_f64(),
         beta: beta.to_f64(),
-        input: T::FORMAT,
+        input: T::INPUT,
         output: T::OUTPUT,
     };
     split::multiply(

@@ -14,7 +14,7 @@ use std::ops::RangeBounds;
 /// use host::{Device, Matrix};
 ///
 /// let buffer = Device::auto().stream()?.zeros::<f32>(24)?;
-/// let corner = Matrix::new(&buffer, [4, 6])?.sub_matrix(1.., ..2)?;
+/// let corner = Matrix::new(&buffer, [4, 6])?.submatrix(1.., ..2)?;
 /// assert_eq!(corner.transposed().shape(), [1, 2, 3]);
 /// # Ok::<(), host::Error>(())
 /// ```
@@ -58,7 +58,7 @@ impl<'a, T: Pod> Matrix<'a, T> {
     }
 
     /// These rows and columns of each matrix.
-    pub fn sub_matrix(
+    pub fn submatrix(
         self,
         rows: impl RangeBounds<usize>,
         cols: impl RangeBounds<usize>,
@@ -93,7 +93,7 @@ impl<'a, T: Pod> MatrixMut<'a, T> {
     }
 
     /// These rows and columns of each matrix.
-    pub fn sub_matrix(
+    pub fn submatrix(
         self,
         rows: impl RangeBounds<usize>,
         cols: impl RangeBounds<usize>,

@@ -3,7 +3,7 @@
 use super::output::{PATCH_COLS, PATCH_PITCH, Writer};
 use super::ring::{Ring, runs_across, slab};
 use super::{TILINGS, Tiling, tiles};
-use crate::fragment::{Factor, Left, Right, Sums};
+use crate::fragment::{Factor, Accumulator, MatrixA, MatrixB};
 use crate::matmul::Product;
 use crate::simt::hopper::{index_in_box, side, slab_len};
 use crate::{Shared, unroll};
@@ -52,13 +52,13 @@ pub fn multiply<const TILING: usize>(
         product,
         #[inline(always)]
         |tile| {
-            let mut sums = [[Sums::<f64>::from_fn(warp, |_, _| 0.0); ACROSS]; MAX_DOWN];
+            let mut sums = [[Accumulator::<f64>::from_fn(warp, |_, _| 0.0); ACROSS]; MAX_DOWN];
             let mut rest = tile.len as i32;
             while rest > 0 {
                 let stage = ring.take();
-                unroll!(half in 0..SIDE / f64::DEPTH => {
-                    let done = half * f64::DEPTH;
-                    let right = |j: usize| Right::from_fn(warp, #[inline(always)] |k, col| {
+                unroll!(half in 0..SIDE / f64::K => {
+                    let done = half * f64::K;
+                    let right = |j: usize| MatrixB::from_fn(warp, #[inline(always)] |k, col| {
                         let value = element(slab(stage.b, first_b + j / 2), b_across, j % 2 * 8 + col, done + k);
                         // Past the end both factors are +0. Only a product of -0 leaves a sum of -0 alone.
                         let sign = (rest - 1 - (done + k) as i32) as u32 & 1 << 31;
@@ -67,8 +67,8 @@ pub fn multiply<const TILING: usize>(
                     let rights = [right(0), right(1), right(2), right(3)];
                     unroll!(i in 0..down(TILINGS[TILING]) => {
                         let a = slab(stage.a, first_a + i);
-                        let left = Left::from_fn(warp, #[inline(always)] |row, k| element(a, a_across, row, done + k));
-                        unroll!(j in 0..ACROSS => { sums[i][j].add_product(left, rights[j]) });
+                        let left = MatrixA::from_fn(warp, #[inline(always)] |row, k| element(a, a_across, row, done + k));
+                        unroll!(j in 0..ACROSS => { sums[i][j].mma(left, rights[j]) });
                     });
                 });
                 // Without the fence, the copy engine could refill the stage before the last loads.

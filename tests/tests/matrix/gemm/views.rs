@@ -19,14 +19,14 @@ fn sub_matrices_leave_the_rest_alone(stream: &Stream) -> Outcome {
     let (data, mut output) = (stream.upload(&counting(12))?, stream.upload(&[-1.0; 12])?);
     let whole = Matrix::new(&data, [3, 4])?;
     let (a, b) = (
-        whole.sub_matrix(1.., 2..)?,
-        whole.transposed().sub_matrix(..=1, 2..)?,
+        whole.submatrix(1.., 2..)?,
+        whole.transposed().submatrix(..=1, 2..)?,
     );
     let mut c = MatrixMut::new(&mut output, [3, 4])?;
-    let column = MatrixMut::from(&mut c).sub_matrix(..2, 1..2)?;
+    let column = MatrixMut::from(&mut c).submatrix(..2, 1..2)?;
     // [6 7; 10 11] × [8; 9]
     ops::gemm(stream, 1.0, a, b, 1.0, column)?;
-    assert_eq!(Matrix::from(&c).sub_matrix(3.., 4..)?.shape(), [1, 0, 0]);
+    assert_eq!(Matrix::from(&c).submatrix(3.., 4..)?.shape(), [1, 0, 0]);
     let mut expected = [-1.0f32; 12];
     (expected[1], expected[5]) = (110.0, 178.0);
     assert_eq!(stream.download(&output)?, expected);
@@ -102,11 +102,11 @@ fn shapes_that_do_not_fit_are_refused(stream: &Stream) -> Outcome {
             "there are 12 elements",
         ),
         (
-            error_text(matrix.sub_matrix(..4, ..)),
+            error_text(matrix.submatrix(..4, ..)),
             "0..4 is not a range within 3 rows",
         ),
         (
-            error_text(matrix.sub_matrix(.., 5..)),
+            error_text(matrix.submatrix(.., 5..)),
             "5..4 is not a range within 4 columns",
         ),
         (
