@@ -4,7 +4,7 @@ use crate::runtime::allocation::{Allocation, Region};
 use crate::runtime::{device::Device, stream::Stream};
 use crate::{Error, Pod, Result};
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 use std::{fmt, iter::once, sync::Arc};
 
 /// Elements in device memory, like a `Box<[T]>`.
@@ -97,29 +97,34 @@ impl Buffer<u8> {
     }
 }
 
+/// The `range` of `len` things, which an error calls `what`.
+pub fn within(range: impl RangeBounds<usize>, len: usize, what: &str) -> Result<Range<usize>> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&start) => start as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => len as u128,
+    };
+    match start <= end && end <= len as u128 {
+        true => Ok(start as usize..end as usize),
+        false => Err(Error::invalid(format!(
+            "{start}..{end} is not a range within {len} {what}"
+        ))),
+    }
+}
+
 impl<'a, T: Pod> Slice<'a, T> {
     /// The elements in `range`.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start as u128,
-            Bound::Excluded(&start) => start as u128 + 1,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&end) => end as u128 + 1,
-            Bound::Excluded(&end) => end as u128,
-            Bound::Unbounded => self.len as u128,
-        };
-        if start > end || end > self.len as u128 {
-            return Err(Error::invalid(format!(
-                "{start}..{end} is not a range within {} elements",
-                self.len
-            )));
-        }
+        let Range { start, end } = within(range, self.len, "elements")?;
         let address = self.address + start as u64 * size_of::<T>() as u64;
         Ok(Self {
             address,
-            len: (end - start) as usize,
+            len: end - start,
             ..self
         })
     }

@@ -1,9 +1,10 @@
 //! Where the elements of a batch of matrices lie.
 
+use crate::memory::buffer::within;
 use crate::{Error, Result};
 use kernels_gpu::matmul::Strides;
 use std::fmt;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
 /// The lengths and strides of the batch, the rows and the columns. It prints as its shape.
 #[derive(Clone, Copy, Debug)]
@@ -122,25 +123,6 @@ impl Layout {
             }
         });
         Strides { batch, row, col }
-    }
-}
-
-fn within(range: impl RangeBounds<usize>, len: usize, what: &str) -> Result<Range<usize>> {
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start as u128,
-        Bound::Excluded(&start) => start as u128 + 1,
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(&end) => end as u128 + 1,
-        Bound::Excluded(&end) => end as u128,
-        Bound::Unbounded => len as u128,
-    };
-    match start <= end && end <= len as u128 {
-        true => Ok(start as usize..end as usize),
-        false => Err(Error::invalid(format!(
-            "{start}..{end} is not a range within {len} {what}"
-        ))),
     }
 }
 

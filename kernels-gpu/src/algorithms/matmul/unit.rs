@@ -1,6 +1,7 @@
 //! What one instruction moves to or from global memory.
 
 use super::product::Format;
+use crate::hardware::Half;
 use crate::{Number, Packet, Pod};
 
 /// A packet where every row starts on one, and otherwise a single element.
@@ -45,13 +46,13 @@ impl<T: Number> Unit for Packet<T> {
     }
 }
 
-/// The difference between the exponent biases of `f32` and `f16`, in its place in an `f32`.
-const REBIAS: u32 = (127 - 15) << 23;
-/// The bits of an `f32`'s fraction that an `f16` lacks.
-const DROPPED: u32 = 13;
-const F16_INFINITY: u32 = 0x7c00;
-/// A NaN in both 16-bit formats.
-const NAN: u16 = 0x7fff;
+#[inline(always)]
+fn half(format: Format) -> Half {
+    match format {
+        Format::BF16 => Half::Bf16,
+        _ => Half::F16,
+    }
+}
 
 /// The bits of an `f16` or a `bf16`.
 impl Unit for u16 {
@@ -60,38 +61,11 @@ impl Unit for u16 {
 
     #[inline(always)]
     fn element(&self, _: usize, format: Format) -> f32 {
-        let high = u32::from(*self) << 16;
-        let shifted = high << 1 >> (17 - DROPPED);
-        let magnitude = match shifted < F16_INFINITY << DROPPED {
-            // A multiplication corrects the exponent of a subnormal too.
-            true => (f32::from_bits(shifted) * f32::from_bits(REBIAS + 1f32.to_bits())).to_bits(),
-            false => shifted | f32::INFINITY.to_bits(),
-        };
-        f32::from_bits(match format {
-            Format::BF16 => high,
-            _ => high & 1 << 31 | magnitude,
-        })
+        half(format).widen(*self)
     }
 
     #[inline(always)]
     fn gather(format: Format, mut element: impl FnMut(usize) -> f32) -> Self {
-        let value = element(0);
-        let (bits, magnitude) = (value.to_bits(), value.abs());
-        let rounded = match format {
-            Format::BF16 => shift_to_even(magnitude.to_bits(), 16),
-            // The last place of 0.5 is worth the least `f16`, so the addition does the rounding.
-            _ if magnitude < 1.0 / 16384.0 => (magnitude + 0.5).to_bits() - 0.5f32.to_bits(),
-            _ => shift_to_even(magnitude.to_bits() - REBIAS, DROPPED).min(F16_INFINITY),
-        };
-        match value.is_nan() {
-            true => NAN,
-            false => (bits >> 16 & 0x8000 | rounded) as u16,
-        }
+        half(format).narrow(element(0))
     }
-}
-
-/// `bits / 2^places`, to the nearest, with ties to even.
-#[inline(always)]
-fn shift_to_even(bits: u32, places: u32) -> u32 {
-    (bits + ((1 << (places - 1)) - 1) + (bits >> places & 1)) >> places
 }
