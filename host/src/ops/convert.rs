@@ -5,6 +5,16 @@ use crate::{Number, Result, Slice, SliceMut, Stream};
 use kernels_gpu::convert::{self, Kind};
 
 /// `output[i] = input[i] as B`. From a float to an integer it saturates, and NaN becomes 0.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[1.9f32, -1.0, f32::NAN])?;
+/// let mut output = stream.zeros::<u32>(3)?;
+/// ops::cast(&stream, &input, &mut output)?;
+/// assert_eq!(stream.download(&output)?, [1, 0, 0]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn cast<'a, A: Number, B: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, A>>,

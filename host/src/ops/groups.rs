@@ -11,6 +11,17 @@ use kernels_gpu::sort::KeyOrder;
 /// `totals[g]` is the reduction of the `values` whose key is `g`, wherever they are.
 ///
 /// A key with no total is an error, which the next wait for the stream reports.
+///
+/// ```
+/// # use host::ops::{self, Reduction};
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[2u32, 0, 2])?;
+/// let values = stream.upload(&[1i32, 2, 4])?;
+/// let mut sums = stream.zeros::<i32>(3)?;
+/// ops::reduce_groups(&stream, Reduction::Sum, (&keys, &values), &mut sums)?;
+/// assert_eq!(stream.download(&sums)?, [2, 0, 5]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn reduce_groups<'a, T: Number>(
     stream: &Stream,
     reduction: Reduction,

@@ -18,6 +18,22 @@ use kernels_gpu::sort::NoValue;
 pub(crate) const COUNT_WORDS: usize = 2;
 
 /// The key of each run of equal `keys`, and the reduction of its `values`.
+///
+/// ```
+/// # use host::ops::{self, Reduction};
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[7u32, 7, 3, 7])?;
+/// let values = stream.upload(&[1i32, 2, 4, 8])?;
+/// let mut run_keys = stream.zeros::<u32>(4)?;
+/// let mut sums = stream.zeros::<i32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// let outputs = (&mut run_keys, &mut sums);
+/// ops::reduce_by_key(&stream, Reduction::Sum, (&keys, &values), outputs, &mut count)?;
+/// let len = stream.get(&count, 0)? as usize;
+/// assert_eq!(stream.download(&run_keys)?[..len], [7, 3, 7]);
+/// assert_eq!(stream.download(&sums)?[..len], [3, 4, 8]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn reduce_by_key<'a, K: Number, T: Number>(
     stream: &Stream,
     reduction: Reduction,
@@ -49,6 +65,19 @@ pub fn reduce_by_key<'a, K: Number, T: Number>(
 }
 
 /// The key and the length of each run of equal `keys`.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[7u32, 7, 3, 7])?;
+/// let mut run_keys = stream.zeros::<u32>(4)?;
+/// let mut lengths = stream.zeros::<u32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// ops::run_lengths(&stream, &keys, (&mut run_keys, &mut lengths), &mut count)?;
+/// let len = stream.get(&count, 0)? as usize;
+/// assert_eq!(stream.download(&lengths)?[..len], [2, 1, 1]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn run_lengths<'a, K: Number, L: Integer>(
     stream: &Stream,
     keys: impl Into<Slice<'a, K>>,
@@ -91,6 +120,18 @@ pub fn run_lengths<'a, K: Number, L: Integer>(
 }
 
 /// The first of each run of equal `keys`.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[7u32, 7, 3, 7])?;
+/// let mut output = stream.zeros::<u32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// ops::dedup(&stream, &keys, &mut output, &mut count)?;
+/// let len = stream.get(&count, 0)? as usize;
+/// assert_eq!(stream.download(&output)?[..len], [7, 3, 7]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn dedup<'a, K: Number>(
     stream: &Stream,
     keys: impl Into<Slice<'a, K>>,
@@ -110,6 +151,20 @@ pub fn dedup<'a, K: Number>(
 }
 
 /// The distinct `keys` in ascending order, and how often each occurs. The scratch is a copy of the keys.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[7u32, 7, 3, 7])?;
+/// let mut distinct = stream.zeros::<u32>(4)?;
+/// let mut counts = stream.zeros::<u32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// ops::unique(&stream, &keys, (&mut distinct, &mut counts), &mut count)?;
+/// let len = stream.get(&count, 0)? as usize;
+/// assert_eq!(stream.download(&distinct)?[..len], [3, 7]);
+/// assert_eq!(stream.download(&counts)?[..len], [1, 3]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn unique<'a, K: Number, L: Integer>(
     stream: &Stream,
     keys: impl Into<Slice<'a, K>>,
@@ -142,6 +197,22 @@ pub fn unique<'a, K: Number, L: Integer>(
 
 /// The distinct `keys` in ascending order, and the reduction of the `values` of each, wherever they
 /// are. The scratch is a copy of both. For keys below a known number, [`reduce_groups`](super::reduce_groups) is faster.
+///
+/// ```
+/// # use host::ops::{self, Reduction};
+/// # let stream = host::Device::auto().stream()?;
+/// let keys = stream.upload(&[7u32, 7, 3, 7])?;
+/// let values = stream.upload(&[1i32, 2, 4, 8])?;
+/// let mut distinct = stream.zeros::<u32>(4)?;
+/// let mut sums = stream.zeros::<i32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// let outputs = (&mut distinct, &mut sums);
+/// ops::group_by(&stream, Reduction::Sum, (&keys, &values), outputs, &mut count)?;
+/// let len = stream.get(&count, 0)? as usize;
+/// assert_eq!(stream.download(&distinct)?[..len], [3, 7]);
+/// assert_eq!(stream.download(&sums)?[..len], [4, 11]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn group_by<'a, K: Number, T: Number>(
     stream: &Stream,
     reduction: Reduction,

@@ -10,6 +10,17 @@ use kernels_gpu::merge::{self, BLOCK, STATE, cut_distance, item_bytes, tile_len}
 use kernels_gpu::sort::NoValue;
 
 /// Merges `a` and `b`, which are sorted in that `order`. Of equal keys, those of `a` come first.
+///
+/// ```
+/// # use host::ops::{self, Order};
+/// # let stream = host::Device::auto().stream()?;
+/// let a = stream.upload(&[1u32, 4])?;
+/// let b = stream.upload(&[2u32, 3, 5])?;
+/// let mut merged = stream.zeros::<u32>(5)?;
+/// ops::merge(&stream, &a, &b, Order::Ascending, &mut merged)?;
+/// assert_eq!(stream.download(&merged)?, [1, 2, 3, 4, 5]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn merge<'a, K: Number>(
     stream: &Stream,
     a: impl Into<Slice<'a, K>>,
@@ -99,6 +110,16 @@ pub(crate) fn split_shape(tasks: usize) -> Shape {
 /// Sorts each segment of `keys` in place, and leaves those that are in none. The scratch is a copy of the keys.
 ///
 /// Offsets that fall or pass the end move nothing, and are an error at the next wait for the stream.
+///
+/// ```
+/// # use host::ops::{self, Order};
+/// # let stream = host::Device::auto().stream()?;
+/// let mut keys = stream.upload(&[9u32, 7, 8, 2, 1])?;
+/// let offsets = stream.upload(&[0u32, 3, 5])?;
+/// ops::segmented_sort(&stream, &mut keys, &offsets, Order::Ascending)?;
+/// assert_eq!(stream.download(&keys)?, [7, 8, 9, 1, 2]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn segmented_sort<'a, K: Number, I: Integer>(
     stream: &Stream,
     keys: impl Into<SliceMut<'a, K>>,

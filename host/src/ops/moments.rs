@@ -46,6 +46,16 @@ pub fn launch_mean<T: Number>(
 
 /// The sum of the squared deviations from the mean, over `len - ddof`. A sample's variance has a
 /// `ddof` of 1. It takes one pass, and loses no digits to a large mean.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let mut result = stream.zeros::<f64>(1)?;
+/// ops::variance(&stream, &input, 0, &mut result)?;
+/// assert_eq!(stream.download(&result)?, [125.0]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn variance<'a, T: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,

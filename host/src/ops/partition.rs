@@ -30,6 +30,19 @@ pub fn partition<'a, T: Number>(
 }
 
 /// Puts the elements whose flag is not 0 before the others.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let flags = stream.upload(&[0u8, 1, 0, 1])?;
+/// let mut output = stream.zeros::<i32>(4)?;
+/// let mut count = stream.zeros::<u64>(1)?;
+/// ops::partition_flagged(&stream, &input, &flags, &mut output, &mut count)?;
+/// assert_eq!(stream.download(&output)?, [10, 20, 30, 40]);
+/// assert_eq!(stream.download(&count)?, [2]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn partition_flagged<'a, T: Pod>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,

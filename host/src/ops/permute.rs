@@ -11,6 +11,17 @@ use kernels_gpu::permute::{self, shape};
 const BATCH_LEN: usize = 1 << 31;
 
 /// `output[i] = input[indices[i]]`.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let indices = stream.upload(&[3u32, 0, 3])?;
+/// let mut output = stream.zeros::<i32>(3)?;
+/// ops::gather(&stream, &input, &indices, &mut output)?;
+/// assert_eq!(stream.download(&output)?, [20, 30, 20]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn gather<'a, T: Pod, I: Integer>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
@@ -52,6 +63,17 @@ pub fn gather<'a, T: Pod, I: Integer>(
 
 /// `target[indices[i]] = values[i]`, where the last of those with one index wins. With a bad index,
 /// the target stays as it was. The scratch is 4 bytes for each element of the target.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let values = stream.upload(&[10i32, 20, 30])?;
+/// let indices = stream.upload(&[3u32, 0, 3])?;
+/// let mut target = stream.zeros::<i32>(4)?;
+/// ops::scatter(&stream, &values, &indices, &mut target)?;
+/// assert_eq!(stream.download(&target)?, [20, 0, 0, 30]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn scatter<'a, T: Pod, I: Integer>(
     stream: &Stream,
     values: impl Into<Slice<'a, T>>,

@@ -7,6 +7,17 @@ use crate::{Integer, Number, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::search::{self, BLOCK, STRIDE};
 
 /// For each of the `queries`, the number of `sorted` keys that are below it.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let sorted = stream.upload(&[10i32, 20, 20, 30])?;
+/// let queries = stream.upload(&[20i32, 35])?;
+/// let mut places = stream.zeros::<u32>(2)?;
+/// ops::lower_bound(&stream, &sorted, &queries, &mut places)?;
+/// assert_eq!(stream.download(&places)?, [1, 4]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn lower_bound<'a, T: Number, I: Integer>(
     stream: &Stream,
     sorted: impl Into<Slice<'a, T>>,

@@ -18,6 +18,17 @@ use kernels_gpu::segments::{
 /// Reduces each segment of `input`. There is one more of the `offsets` than of the `totals`.
 ///
 /// Offsets that fall or pass the end are an error, which the next wait for the stream reports.
+///
+/// ```
+/// # use host::ops::{self, Reduction};
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[1i32, 2, 4, 8])?;
+/// let offsets = stream.upload(&[0u32, 3, 3, 4])?;
+/// let mut sums = stream.zeros::<i32>(3)?;
+/// ops::segmented_reduce(&stream, Reduction::Sum, &input, &offsets, &mut sums)?;
+/// assert_eq!(stream.download(&sums)?, [7, 0, 8]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn segmented_reduce<'a, T: Number, I: Integer>(
     stream: &Stream,
     reduction: Reduction,
@@ -77,6 +88,17 @@ pub fn segmented_reduce<'a, T: Number, I: Integer>(
 }
 
 /// Running sums that start again at each of the `offsets`, and at the first element.
+///
+/// ```
+/// # use host::ops::{self, Mode};
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[1i32, 2, 4, 8])?;
+/// let offsets = stream.upload(&[0u32, 3, 3, 4])?;
+/// let mut sums = stream.zeros::<i32>(4)?;
+/// ops::segmented_scan(&stream, Mode::Inclusive, &input, &offsets, &mut sums)?;
+/// assert_eq!(stream.download(&sums)?, [1, 3, 7, 8]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn segmented_scan<'a, T: Number, I: Integer>(
     stream: &Stream,
     mode: Mode,
@@ -124,6 +146,16 @@ pub fn segmented_scan<'a, T: Number, I: Integer>(
 }
 
 /// The sum of each row of a row-major matrix whose `size` is `(rows, cols)`.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let matrix = stream.upload(&[1i32, 2, 3, 4, 5, 6])?;
+/// let mut sums = stream.zeros::<i32>(2)?;
+/// ops::row_sums(&stream, &matrix, (2, 3), &mut sums)?;
+/// assert_eq!(stream.download(&sums)?, [6, 15]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn row_sums<'a, T: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
@@ -179,6 +211,16 @@ pub fn row_sums<'a, T: Number>(
 }
 
 /// The sum of each column of a row-major matrix whose `size` is `(rows, cols)`.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let matrix = stream.upload(&[1i32, 2, 3, 4, 5, 6])?;
+/// let mut sums = stream.zeros::<i32>(3)?;
+/// ops::column_sums(&stream, &matrix, (2, 3), &mut sums)?;
+/// assert_eq!(stream.download(&sums)?, [5, 7, 9]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn column_sums<'a, T: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,

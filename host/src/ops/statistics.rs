@@ -11,6 +11,16 @@ use kernels_gpu::statistics::{self, COUNTS, DIGIT_BITS, Digit, Wanted};
 use kernels_gpu::{__arguments::Least, reduce::BLOCK};
 
 /// The index of the first NaN, or else that of the first of the least elements, with -0 below +0.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let mut index = stream.zeros::<u64>(1)?;
+/// ops::argmin(&stream, &input, &mut index)?;
+/// assert_eq!(stream.download(&index)?, [1]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn argmin<'a, T: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
@@ -59,6 +69,16 @@ fn first_in_order<T: Number>(
 /// elements it is interpolated, as NumPy does. It is NaN if any element is.
 ///
 /// Each fraction reads the input three times, or six times for elements of 8 bytes.
+///
+/// ```
+/// # use host::ops;
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let mut results = stream.zeros::<f64>(2)?;
+/// ops::quantiles(&stream, &input, &[0.5, 1.0], &mut results)?;
+/// assert_eq!(stream.download(&results)?, [25.0, 40.0]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn quantiles<'a, T: Number>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
@@ -133,6 +153,18 @@ pub fn quantiles<'a, T: Number>(
 
 /// The elements that a [stable sort](super::sort_pairs) in that `order` would put first, as many as
 /// `values` holds, and their `indices`. With [`Order::Descending`] they are the greatest.
+///
+/// ```
+/// # use host::ops::{self, Order};
+/// # let stream = host::Device::auto().stream()?;
+/// let input = stream.upload(&[30i32, 10, 40, 20])?;
+/// let mut values = stream.zeros::<i32>(2)?;
+/// let mut indices = stream.zeros::<u32>(2)?;
+/// ops::top_k(&stream, &input, Order::Descending, &mut values, &mut indices)?;
+/// assert_eq!(stream.download(&values)?, [40, 30]);
+/// assert_eq!(stream.download(&indices)?, [2, 0]);
+/// # Ok::<(), host::Error>(())
+/// ```
 pub fn top_k<'a, T: Number, I: Integer>(
     stream: &Stream,
     input: impl Into<Slice<'a, T>>,
