@@ -18,7 +18,10 @@ use std::{env, error::Error, fs, path::Path};
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args().collect();
     if arguments[1] == "unpack" {
-        return Ok(twins::unpack("kernels-gpu/ptx".as_ref(), arguments[2].as_ref())?);
+        return Ok(twins::unpack(
+            "kernels-gpu/ptx".as_ref(),
+            arguments[2].as_ref(),
+        )?);
     }
     let driver = (arguments[1].parse()?, arguments[2].parse()?);
     for path in arguments[4..].iter().map(Path::new) {

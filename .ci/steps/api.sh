@@ -8,7 +8,7 @@ mkdir "$scratch/api"
 cargo build --quiet --locked --manifest-path .ci/public-api/Cargo.toml --target-dir "$builds/api"
 crates=(kernels-gpu kernels-gpu-builder host host-driver host-emulator)
 KERNELS_GPU_PTX=skip RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Zunstable-options --output-format=json' \
-    cargo doc --no-deps --lib --target-dir "$builds/api" "${crates[@]/#/--package=}"
+    cargo doc --no-deps --lib --features host/half,host/ndarray --target-dir "$builds/api" "${crates[@]/#/--package=}"
 for crate in "${crates[@]}"; do
     name=${crate//-/_}
     # Another crate's types come with the module that defines them, which may be private and move.

@@ -2,7 +2,8 @@
 //!
 //! Each is queued on a stream and returns at once. Inputs are `&Buffer` or [`Slice`](crate::Slice),
 //! and outputs `&mut Buffer` or [`SliceMut`](crate::SliceMut), of any length and alignment.
-//! Integers wrap. Floats get the same bits on every run and device, NaN payloads aside.
+//! Integers wrap. Floats get the same bits on every run and device, NaN payloads aside. The
+//! exception is a [`gemm`] of 16-bit floats, whose last bits depend on the kind of device.
 //!
 //! Most are also methods of [`Stream`](crate::Stream), which return a new buffer or a value.
 

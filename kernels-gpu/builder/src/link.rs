@@ -340,11 +340,17 @@ $L__BB7_1:
     #[test]
     fn a_helper_keeps_only_the_instructions_of_its_kernels_target() {
         let branches = "ampere; // needs sm_80\nhopper; // needs sm_90\nmov.u64 %rd1, table";
-        for (target, kept) in [[false, false], [true, false], [true, true]].iter().enumerate() {
+        for (target, kept) in [[false, false], [true, false], [true, true]]
+            .iter()
+            .enumerate()
+        {
             let ptx = (PTX.replace("mov.u64 %rd1, table", branches))
                 .replace("88 7", &format!("88 7 9 {target}"));
             let module = &modules(&ptx, "rustc 1", true).unwrap()[1].ptx;
-            assert_eq!(&["ampere;", "hopper;"].map(|text| module.contains(text)), kept);
+            assert_eq!(
+                &["ampere;", "hopper;"].map(|text| module.contains(text)),
+                kept
+            );
         }
     }
 

@@ -95,8 +95,9 @@ impl Kernel {
         let types = self.passed().map(|param| &param.ty);
         let (key, indices) = (self.key(), 0..instances);
         let doc = format!("Launches [`{text}()`] through [`{text}::kernel`].");
-        let hidden = (self.function.attrs.iter())
-            .filter(|attribute| attribute.path().is_ident("doc") && attribute.meta.require_list().is_ok());
+        let hidden = (self.function.attrs.iter()).filter(|attribute| {
+            attribute.path().is_ident("doc") && attribute.meta.require_list().is_ok()
+        });
         quote! {
             #[doc = #doc]
             #(#hidden)*

@@ -1,6 +1,6 @@
 //! One product in fragments, for each target.
 
-use kernels_gpu::fragment::{Bf16, F16, Factor, Accumulator, MatrixA, MatrixB};
+use kernels_gpu::fragment::{Accumulator, Bf16, F16, Factor, MatrixA, MatrixB};
 use kernels_gpu::{In, Out, Packet, Shared, Thread, kernel};
 
 /// The inner size. `a` has 16 rows, and `b` 8 columns.

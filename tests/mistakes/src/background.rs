@@ -77,7 +77,7 @@ pub fn tile_reused_during_product<const V: usize>(
     let (t, block, side) = (thread.thread_idx().x, thread.block_idx().x, side::<F16>());
     let fill = |tile: Shared<F16>, row: &dyn Fn(usize) -> u32| {
         for pair in (t..tile.len() / 2).step_by(BLOCK) {
-            let bits = F16::from_f32(row(2 * pair / side) as f32).0;
+            let bits = F16::from_f32(row(2 * pair / side) as f32).to_bits();
             tile.cast::<u32>().set(pair, u32::from(bits) * 0x1_0001);
         }
     };

@@ -29,8 +29,8 @@ const PLAIN: Case = Case {
 
 fn encode(format: Format, value: f64) -> Vec<u8> {
     match format {
-        Format::F16 => F16::from_f32(value as f32).0.to_le_bytes().into(),
-        Format::BF16 => Bf16::from_f32(value as f32).0.to_le_bytes().into(),
+        Format::F16 => F16::from_f32(value as f32).to_bits().to_le_bytes().into(),
+        Format::BF16 => Bf16::from_f32(value as f32).to_bits().to_le_bytes().into(),
         Format::F32 => (value as f32).to_le_bytes().into(),
         _ => value.to_le_bytes().into(),
     }

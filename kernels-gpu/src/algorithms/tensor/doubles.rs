@@ -3,7 +3,7 @@
 use super::output::{PATCH_COLS, PATCH_PITCH, Writer};
 use super::ring::{Ring, runs_across, slab};
 use super::{TILINGS, Tiling, tiles};
-use crate::fragment::{Factor, Accumulator, MatrixA, MatrixB};
+use crate::fragment::{Accumulator, Factor, MatrixA, MatrixB};
 use crate::matmul::Product;
 use crate::simt::hopper::{index_in_box, side, slab_len};
 use crate::{Shared, unroll};

@@ -88,7 +88,14 @@ impl Core<'_> {
         unsafe {
             match half {
                 Half::F16 => mma!("sm_80", "m16n8k16.row.col.f32.f16.f16.f32", reg32, a, b, c),
-                Half::Bf16 => mma!("sm_80", "m16n8k16.row.col.f32.bf16.bf16.f32", reg32, a, b, c),
+                Half::Bf16 => mma!(
+                    "sm_80",
+                    "m16n8k16.row.col.f32.bf16.bf16.f32",
+                    reg32,
+                    a,
+                    b,
+                    c
+                ),
             }
         }
         Some(c)

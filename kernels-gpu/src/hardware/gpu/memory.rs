@@ -117,9 +117,17 @@ impl<'a> Core<'a> {
         unsafe {
             match work {
                 _ if !self.target.has(Target::Sm80) => {}
-                Background::Copies => asm!("cp.async.commit_group; // needs sm_80", options(nostack)),
-                Background::Products => asm!("wgmma.commit_group.sync.aligned; // needs sm_90a", options(nostack)),
-                Background::Stores => asm!("cp.async.bulk.commit_group; // needs sm_90a", options(nostack)),
+                Background::Copies => {
+                    asm!("cp.async.commit_group; // needs sm_80", options(nostack))
+                }
+                Background::Products => asm!(
+                    "wgmma.commit_group.sync.aligned; // needs sm_90a",
+                    options(nostack)
+                ),
+                Background::Stores => asm!(
+                    "cp.async.bulk.commit_group; // needs sm_90a",
+                    options(nostack)
+                ),
             }
         }
     }
