@@ -210,7 +210,7 @@ impl Phases<'_> {
         let layout = kernels_gpu::merge::Layout::new(self.pass.len, limit, self.needs.tile_len);
         let (copy, passes) = (words(layout.kept() * self.needs.widest), layout.passes());
         let mut spare = device.alloc(copy * passes.min(if is_whole { 1 } else { 2 }))?;
-        let mut splits = device.alloc(2 * layout.tiles)?;
+        let mut splits = device.alloc(kernels_gpu::merge::TASK_WORDS * layout.tiles)?;
         let place = |left: usize| match left % 2 {
             1 => 0,
             _ if is_whole || left == 0 => Step::OUTPUT,
@@ -235,7 +235,7 @@ impl Phases<'_> {
                 Phase::SPLIT,
                 pass,
                 passes - 1 - pass,
-                merge::split_shape(layout.tiles),
+                merge::split_shape(layout.tiles, kernels_gpu::merge::SEARCHERS),
             )?;
             launch(Phase::MERGE, pass, passes - 1 - pass, tiles)
         })

@@ -6,7 +6,7 @@ use super::sort::Order;
 use crate::error::same_len;
 use crate::{Integer, Number, Pod, Result, Shape, Slice, SliceMut, Stream};
 use kernels_gpu::__arguments::{Phase, Ranking, Step};
-use kernels_gpu::merge::{self, BLOCK, STATE, cut_distance, item_bytes, tile_len};
+use kernels_gpu::merge::{self, BLOCK, STATE, TASK_WORDS, cut_distance, item_bytes, tile_len};
 use kernels_gpu::sort::NoValue;
 
 /// Merges `a` and `b`, which are sorted in that `order`. Of equal keys, those of `a` come first.
@@ -79,9 +79,9 @@ fn merge_bits<K: Integer, V: Pod>(
         ("the output", output.0.len()),
     )?;
     let tiles = output.0.len().div_ceil(tile_len(item_bytes::<K, V>()));
-    let mut splits = stream.device().alloc(2 * tiles)?;
+    let mut splits = stream.device().alloc(TASK_WORDS * tiles)?;
     let phases = [
-        (Phase::SPLIT, split_shape(tiles)),
+        (Phase::SPLIT, split_shape(tiles, 2)),
         (Phase::MERGE, Shape::new(tiles.max(1), BLOCK)),
     ];
     stream.exclusively([a.0.region(), b.0.region()], || {
@@ -102,9 +102,10 @@ fn merge_bits<K: Integer, V: Pod>(
     })
 }
 
-/// The shape of the search for the two ends of so many `tasks`.
-pub(crate) fn split_shape(tasks: usize) -> Shape {
-    Shape::new(tasks.div_ceil(16).clamp(1, 256), BLOCK)
+/// The shape of the search for the two ends of so many `tasks`, with so many `threads` to each.
+pub(crate) fn split_shape(tasks: usize, threads: usize) -> Shape {
+    let blocks = tasks.div_ceil(16).clamp(1, 256);
+    Shape::new(blocks.max(tasks.div_ceil(BLOCK / threads)), BLOCK)
 }
 
 /// Sorts each segment of `keys` in place, and leaves those that are in none. The scratch is a copy of the keys.
@@ -171,7 +172,7 @@ fn sort_segments<K: Integer, V: Pod>(
     let (mut spare_keys, mut spare_values) =
         (device.alloc::<K>(len)?, device.alloc::<V>(values.len())?);
     let (mut cuts, tasks) = (device.alloc(tiles + 1)?, 2 * (tiles + 1));
-    let (mut state, mut splits) = (stream.zeros(STATE)?, device.alloc(2 * tasks)?);
+    let (mut state, mut splits) = (stream.zeros(STATE)?, device.alloc(TASK_WORDS * tasks)?);
     // Most passes find little or nothing to do, so they get no more blocks than can run at once.
     let resident = 6 * device.info().multiprocessors;
 
@@ -213,7 +214,7 @@ fn sort_segments<K: Integer, V: Pod>(
             };
             launch(Phase::TILES, 0, Shape::new(tiles, BLOCK))?;
             (0..passes).try_for_each(|pass| {
-                launch(Phase::SPLIT, pass, split_shape(tasks))?;
+                launch(Phase::SPLIT, pass, split_shape(tasks, 2))?;
                 launch(Phase::MERGE, pass, Shape::new(tasks.min(resident), BLOCK))
             })
         },

@@ -168,6 +168,12 @@ pub fn row_sums<'a, T: Number>(
         cols: usize,
         mut sums: SliceMut<T>,
     ) -> Result<()> {
+        let packets = cols * size_of::<T>() / 16;
+        if cols.is_power_of_two() && (1..=WARP_SIZE).contains(&packets) {
+            let shape = Shape::covering((sums.len() * packets).div_ceil(4), MATRIX_BLOCK);
+            let arguments = (input, packets.ilog2(), sums);
+            return stream.launch(segments::sum_short_rows::kernel::<T>(), shape, arguments);
+        }
         if cols < 1024 {
             let spans = span_count(input.len(), 0, tile_len::<T>());
             return with_carries::<T, Sum>(

@@ -26,7 +26,7 @@
 //! let _: scan::ScanKernel<u32> = running_max::kernel();
 //! ```
 
-use crate::collective::staged::{LANE_BYTES, MAX_ROWS, Staged, Tiling};
+use crate::collective::staged::{LANE_BYTES, Staged, Tiling};
 use crate::iter::widths::{Widths, fitting, fitting_power, min};
 use crate::iter::{Read, Yields};
 use crate::lookback::{Grid, LookBack};
@@ -45,6 +45,8 @@ pub const BLOCK: usize = 256;
 pub const SHARED: usize = ScanTiling::<u32>::SHARED;
 /// The blocks whose shared memory fits on a large multiprocessor.
 const RESIDENT: usize = 6;
+/// The most rows in a warp's part.
+const MAX_ROWS: usize = LANE_BYTES / 16;
 
 /// A thread's runs in a tile of `T`s.
 pub(crate) struct ScanTiling<T>(PhantomData<T>);

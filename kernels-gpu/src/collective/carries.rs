@@ -5,6 +5,7 @@
 
 use super::indices::partition_point;
 use super::operator::{Least, Monoid, Operator, Sum};
+use crate::hardware::unroll::opaque;
 use crate::iter::widths::fitting;
 use crate::{Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel, unroll};
 use core::ops::Range;
@@ -61,8 +62,14 @@ impl<'a, T: Pod> Carries<'a, T> {
         let first = match (group, is_counted) {
             (NONE, _) => part,
             (_, false) => mark.min(part),
-            _ if is_earlier(part.saturating_sub(1)) => part - 1,
-            _ => partition_point(1..part, is_earlier) - 1,
+            _ => {
+                // Most groups began nearby, so the search widens from here.
+                let mut reach = 1;
+                while reach < part && !is_earlier(part - reach) {
+                    reach *= 2;
+                }
+                partition_point(part.saturating_sub(reach) + 1..part - reach / 2, is_earlier) - 1
+            }
         };
         let (count, counts) = (part.saturating_sub(first), shared.slice(0, BLOCK));
         let (long, totals_at) = (
@@ -109,10 +116,10 @@ impl<'a, T: Pod> Carries<'a, T> {
     }
 }
 
-/// Combines `value(i)` over a range, in order, with several loads in flight.
+/// Combines `value(i)` over a short range, in order, with several loads in flight.
 #[inline(always)]
 pub(crate) fn fold<T: Copy>(
-    Range { mut start, end }: Range<usize>,
+    Range { start, end }: Range<usize>,
     value: impl Fn(usize) -> T,
     identity: T,
     op: impl Fn(T, T) -> T,
@@ -120,22 +127,22 @@ pub(crate) fn fold<T: Copy>(
     const fn at_once<T>() -> usize {
         fitting(size_of::<T>(), 32, 8)
     }
-    let mut total = identity;
-    while start < end {
-        let mut values = [identity; 8];
-        unroll!(n in 0..at_once::<T>() => { values[n] = value((start + n).min(end - 1)) });
+    let (len, mut done, mut total) = (end.saturating_sub(start) as u32, 0, identity);
+    while done < len {
+        let (mut values, left) = ([identity; 8], len - done);
+        unroll!(n in 0..at_once::<T>() => { values[n] = value(start + (done + (left - 1).min(n as u32)) as usize) });
         unroll!(n in 0..at_once::<T>() => {
-            if start + n < end {
+            if (n as u32) < left {
                 total = op(total, values[n]);
             }
         });
-        start += at_once::<T>();
+        done = opaque(done + at_once::<T>() as u32);
     }
     total
 }
 
 /// The second launch for the shipped operations, over so many `parts`.
-#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK)]
+#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
 pub fn add_carries<T: Number, O: Operator>(
     thread: &Thread,
     flip: u64,

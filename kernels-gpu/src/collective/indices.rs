@@ -1,6 +1,8 @@
 //! Indices and offsets whose width is chosen at launch, so that one kernel serves both.
 
+use crate::hardware::unroll::opaque;
 use crate::view::{Readable, View, Writable};
+use crate::{Integer, unroll};
 use core::ops::{Add, Range, Shr, Sub};
 
 /// Unsigned integers of one word each, or of two.
@@ -36,24 +38,53 @@ impl<'a, M: Readable> Indices<'a, M> {
         self.words.get(low) as usize | (high as usize) << 32
     }
 
-    /// The `len` of them from `start` on, by their number among those.
+    /// Calls `visit(n, [this, next])` for every `STEP`-th of the `len` from `start` on, beginning with
+    /// number `first` among those.
     #[inline(always)]
-    pub fn window(self, start: usize, len: u32) -> impl Fn(u32) -> usize + Copy {
-        let shift = u32::from(self.is_wide);
-        let words = self.words.slice(start << shift, (len << shift) as usize);
-        move |index| {
-            let high = if self.is_wide {
-                words.get_clamped(2 * index + 1)
-            } else {
-                0
-            };
-            words.get_clamped(index << shift) as usize | (high as usize) << 32
+    pub fn each_pair<const STEP: usize>(
+        self,
+        (start, len): (usize, u32),
+        first: u32,
+        visit: impl FnMut(u32, [usize; 2]),
+    ) {
+        if first >= len {
+            return;
+        }
+        match self.is_wide {
+            true => each_pair::<u64, STEP>(self.words.cast(), (start, len), first, visit),
+            false => each_pair::<u32, STEP>(self.words, (start, len), first, visit),
         }
     }
 
     #[inline(always)]
     pub fn prefetch(self, index: usize) {
         self.words.prefetch(index << u32::from(self.is_wide));
+    }
+}
+
+#[inline(always)]
+fn each_pair<I: Integer, const STEP: usize>(
+    integers: View<I, impl Readable>,
+    (start, len): (usize, u32),
+    mut first: u32,
+    mut visit: impl FnMut(u32, [usize; 2]),
+) {
+    const fn at_once<I>() -> usize {
+        16 / size_of::<I>()
+    }
+    let both = integers.slice(start, len as usize + 1);
+    let (these, nexts) = (both.slice(0, len as usize), both.slice(1, len as usize));
+    while first < len {
+        let (mut pairs, number) = ([[I::ZERO; 2]; 4], |n: usize| first + (n * STEP) as u32);
+        unroll!(n in 0..at_once::<I>() => {
+            pairs[n] = [these.get_clamped(number(n)), nexts.get_clamped(number(n))];
+        });
+        unroll!(n in 0..at_once::<I>() => {
+            if number(n) < len {
+                visit(number(n), [pairs[n][0].to_word() as usize, pairs[n][1].to_word() as usize]);
+            }
+        });
+        first = opaque(number(at_once::<I>()));
     }
 }
 

@@ -8,4 +8,5 @@ pub mod operator;
 pub mod order;
 pub mod staged;
 pub mod step;
+pub mod tails;
 pub mod tile;

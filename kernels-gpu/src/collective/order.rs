@@ -70,6 +70,16 @@ impl<V: Source<Item: Integer>> Source for Ranked<V> {
     }
 
     #[inline(always)]
+    fn read_joined(self, next: Self, index: usize) -> V::Item {
+        self.0.read_joined(next.0, index)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, index: usize) {
+        self.0.prefetch(index);
+    }
+
+    #[inline(always)]
     fn decode(self, bits: V::Item) -> V::Item {
         self.1.rank(bits)
     }

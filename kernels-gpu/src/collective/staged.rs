@@ -3,22 +3,25 @@
 //! Shared memory holds more than the registers can, so more of the input is in flight while blocks
 //! wait for their prefix. A part has rows of a run to each lane.
 
-use crate::hardware::unroll::{closure, rolled};
+use crate::hardware::unroll::{closure, opaque, rolled};
 use crate::iter::widths::{fitting, fitting_power};
 use crate::iter::{Columns, RunOf, Runs, Sink, Yields};
 use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
 use crate::{Out, Pod, Shared, WARP_SIZE, Warp, unroll};
 use core::{marker::PhantomData, ops::Range};
 
-/// The most rows in a part, and the most bytes of them that a lane has in flight.
-pub(crate) const MAX_ROWS: usize = 9;
-pub(crate) const LANE_BYTES: usize = 16 * MAX_ROWS;
+/// The most rows in a part.
+pub(crate) const MAX_ROWS: usize = 11;
+/// The bytes that a lane has in flight, unless its tiling says otherwise.
+pub(crate) const LANE_BYTES: usize = 144;
 
 /// The shape of a part.
 pub(crate) trait Tiling: RunLen {
     const ROWS: usize;
     /// Whether the rows of a partial or misaligned part load together, at a cost in code.
     const UNROLLS_EDGES: bool = false;
+    /// The most bytes that a lane has in flight.
+    const IN_FLIGHT: usize = LANE_BYTES;
 }
 
 /// Parts in which a lane's stretch has at most 32 items, so that a word has a bit for each.
@@ -54,7 +57,7 @@ impl<T: Pod, G> Copy for Staged<'_, T, G> {}
 
 /// The rows that are loaded ahead of the one whose closures run.
 pub(crate) const fn rows_in_flight<R: Runs, G: Tiling>() -> usize {
-    fitting(G::LEN * R::WIDTHS.total, LANE_BYTES, G::ROWS)
+    fitting(G::LEN * R::WIDTHS.total, G::IN_FLIGHT, G::ROWS)
 }
 
 impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
@@ -64,7 +67,15 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
     /// The running warp's share of `shared`.
     #[inline(always)]
     pub fn new(warp: Warp<'a>, shared: Shared<'a, u32>) -> Self {
-        let elements = shared.cast().slice(warp.index() * Self::LEN, Self::LEN);
+        Self::over(
+            warp,
+            shared.cast().slice(warp.index() * Self::LEN, Self::LEN),
+        )
+    }
+
+    /// The part that is parked in `elements`.
+    #[inline(always)]
+    pub fn over(warp: Warp<'a>, elements: Shared<'a, T>) -> Self {
         Self {
             warp,
             elements,
@@ -105,65 +116,24 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
     pub fn load_within<P: Yields<T>>(
         self,
         pipeline: &P,
-        (
-            start,
-            Range {
-                start: from,
-                end: len,
-            },
-        ): (usize, Range<usize>),
+        elements: (usize, Range<usize>),
         fill: T,
-        mut note: impl FnMut(usize, usize),
+        note: impl FnMut(usize, usize),
     ) {
-        let (columns, first) = (pipeline.columns().window(0, len), self.warp.lane() * G::LEN);
-        if from <= start && start + Self::LEN <= len && columns.has_runs::<G>() {
-            let own = columns
-                .window(start, Self::LEN)
-                .window(first, Self::COLUMN_LEN);
-            let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
-            unroll!(row in 0..rows_in_flight::<RunOf<P>, G>() => { runs[row] = own.load::<G>(row * WARP_SIZE) });
-            unroll!(row in 0..G::ROWS => {
-                let mut items = [fill; MAX_RUN];
-                pipeline.visit_run::<G>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| {
-                    items[k] = item;
-                    note(row, k);
-                });
-                self.column().set_run::<G>(row * WARP_SIZE, &items);
-                let ahead = row + rows_in_flight::<RunOf<P>, G>();
-                if ahead < G::ROWS {
-                    runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
-                }
-            });
-        } else if start >= len {
-            rolled(G::ROWS, |row| {
-                self.column()
-                    .set_run::<G>(row * WARP_SIZE, &[fill; MAX_RUN])
-            });
-        } else {
-            let mut load_row = closure(
-                #[inline(always)]
-                |row| {
-                    let (mut items, first) =
-                        ([fill; MAX_RUN], start + first + row * WARP_SIZE * G::LEN);
-                    pipeline.visit_within::<G>(
-                        columns,
-                        (first, 1, from..len),
-                        #[inline(always)]
-                        |k, item| {
-                            items[k] = item;
-                            note(row, k);
-                        },
-                    );
-                    self.column().set_run::<G>(row * WARP_SIZE, &items);
-                },
-            );
-            if const { G::UNROLLS_EDGES && RunOf::<P>::WIDTHS.total <= 8 } {
-                unroll!(row in 0..G::ROWS => { load_row(row) });
-            } else {
-                rolled(G::ROWS, load_row);
-            }
-        }
-        self.warp.sync();
+        load_rows::<G, _, _>(
+            self.warp,
+            (pipeline, elements),
+            fill,
+            note,
+            #[inline(always)]
+            |row, items| self.set_run(row, items),
+        );
+    }
+
+    /// Fills the running lane's run in `row`.
+    #[inline(always)]
+    pub fn set_run(self, row: usize, run: &Run<T>) {
+        self.column().set_run::<G>(row * WARP_SIZE, run);
     }
 
     /// The running lane's stretch: neighbouring items, as many as it has loaded.
@@ -215,16 +185,85 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
     }
 }
 
+/// Gives `park` each of the lane's runs of items, as [`Staged::load_within`] describes them.
+#[inline(always)]
+pub(crate) fn load_rows<G: Tiling, P: Yields<T>, T: Copy>(
+    warp: Warp,
+    (pipeline, (start, within)): (&P, (usize, Range<usize>)),
+    fill: T,
+    mut note: impl FnMut(usize, usize),
+    park: impl Fn(usize, &Run<T>),
+) {
+    let (from, len, part_len) = (within.start, within.end, WARP_SIZE * G::ROWS * G::LEN);
+    let (columns, first) = (pipeline.columns().window(0, len), warp.lane() * G::LEN);
+    if from <= start && start + part_len <= len && columns.has_runs::<G>() {
+        let own = columns
+            .window(start, part_len)
+            .window(first, part_len - (WARP_SIZE - 1) * G::LEN);
+        let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
+        unroll!(row in 0..rows_in_flight::<RunOf<P>, G>() => { runs[row] = own.load::<G>(row * WARP_SIZE) });
+        unroll!(row in 0..G::ROWS => {
+            let mut items = [fill; MAX_RUN];
+            pipeline.visit_run::<G>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| {
+                items[k] = item;
+                note(row, k);
+            });
+            park(row, &items);
+            let ahead = row + rows_in_flight::<RunOf<P>, G>();
+            if ahead < G::ROWS {
+                runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
+            }
+        });
+    } else if start >= len {
+        rolled(
+            G::ROWS,
+            #[inline(always)]
+            |row| park(row, &[fill; MAX_RUN]),
+        );
+    } else {
+        let mut load_row = closure(
+            #[inline(always)]
+            |row| {
+                let (mut items, first) =
+                    ([fill; MAX_RUN], start + first + row * WARP_SIZE * G::LEN);
+                pipeline.visit_within::<G>(
+                    columns,
+                    (first, 1, from..len),
+                    #[inline(always)]
+                    |k, item| {
+                        items[k] = item;
+                        note(row, k);
+                    },
+                );
+                park(row, &items);
+            },
+        );
+        if const { G::UNROLLS_EDGES && RunOf::<P>::WIDTHS.total <= 8 } {
+            unroll!(row in 0..G::ROWS => { load_row(row) });
+        } else {
+            rolled(G::ROWS, load_row);
+        }
+    }
+    warp.sync();
+}
+
 /// Shares the numbers below `len` among the lanes, so that stores to `start + i` line up with the cache.
 #[inline(always)]
 pub(crate) fn lined_up(warp: Warp, (start, len): (usize, usize), visit: impl Fn(usize)) {
-    let mut i = (warp.lane() as u32).wrapping_sub(start as u32 % 32);
-    while (i as i32) < len as i32 {
-        unroll!(_ in 0..4 => {
-            if (i as usize) < len {
-                visit(i as usize);
-            }
-            i = i.wrapping_add(32);
-        });
+    let mut next = (warp.lane() as u32).wrapping_sub(start as u32) % 32;
+    // These lanes write the end of a line that began before the start.
+    if warp.lane() as u32 >= start as u32 % 32 {
+        if (next as usize) < len {
+            visit(next as usize);
+        }
+        next += 32;
+    }
+    while next as usize + 96 < len {
+        unroll!(row in 0..4 => { visit(next as usize + 32 * row) });
+        next = opaque(next + 128);
+    }
+    while (next as usize) < len {
+        visit(next as usize);
+        next = opaque(next + 32);
     }
 }

@@ -51,6 +51,8 @@ pub struct Needs {
     pub tile_len: usize,
     /// The elements in a segment of a short reduction.
     pub(super) short_len: usize,
+    /// The segments to aim for in a long reduction.
+    pub(super) segments: usize,
     /// The elements in a tile of a map, or of a phase that is one.
     pub(super) map_tile_len: usize,
     /// The bytes of the widest column's elements, or of the items that the algorithm moves.
@@ -73,6 +75,7 @@ impl Needs {
         shared_len: 0,
         tile_len: 0,
         short_len: 0,
+        segments: reduce::SEGMENTS,
         map_tile_len: 0,
         widest: 0,
         words: 0,
@@ -85,7 +88,12 @@ impl Needs {
 
     /// The plan of a reduction of `len` elements, and the `u64`s of its scratch.
     pub fn reduce_plan(self, len: usize) -> (reduce::Plan, usize) {
-        let plan = reduce::Plan::with_tiles(len, (self.tile_len, self.short_len), self.widest);
+        let plan = reduce::Plan::with_tiles(
+            len,
+            (self.tile_len, self.short_len),
+            self.widest,
+            self.segments,
+        );
         (plan, plan.scratch_for_words(self.words))
     }
 

@@ -5,9 +5,9 @@ use super::needs::check_elements;
 use super::reductions::cast;
 use super::sinks::{Collecting, Mapping};
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
-use crate::collective::merge_path::{BLOCK, shared_len, tile_len};
+use crate::collective::merge_path::{BLOCK, shared_len};
 use crate::iter::{Indexed, Optional, Pipeline, RunOf, Runs, Sparse, Write, Yields, Zip};
-use crate::merge::{passes::Pass, sort::sort};
+use crate::merge::{passes::Pass, sort::piece_len, sort::sort};
 use crate::permute::GAP;
 use crate::simt::run::Run;
 use crate::{Out, Pod, select};
@@ -38,7 +38,7 @@ impl<T> Terminal for Sorting<T> {
                 1
             },
             shared_len: shared_len(bytes),
-            tile_len: tile_len(bytes),
+            tile_len: piece_len(bytes),
             widest: bytes,
             ..Needs::NONE
         }

@@ -5,6 +5,7 @@ use super::{Algorithm, Chain, Needs, Outcome, Terminal};
 use crate::iter::{Pipeline, RunOf, Runs, Yields};
 use crate::reduce::fold::{Consecutive, Interleaved, Order, Tiling};
 use crate::reduce::{BLOCK, Grid};
+use crate::reduce::{ORDERED_SEGMENTS, SEGMENTS};
 use crate::types::{DeviceValue, additive_identity, words::Words};
 use crate::{Number, Pod};
 use core::any::Any;
@@ -27,6 +28,11 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
             shared_len: Grid::shared_len::<A>(),
             tile_len: Tiling::<O, R>::UNIT,
             short_len: Tiling::<O, R>::SHORT,
+            segments: if O::REORDERS {
+                SEGMENTS
+            } else {
+                ORDERED_SEGMENTS
+            },
             widest: R::WIDTHS.widest,
             words: A::WORDS,
             ..Needs::NONE

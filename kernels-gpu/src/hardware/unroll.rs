@@ -53,14 +53,21 @@ macro_rules! __rounds {
 pub(crate) fn rolled(rounds: usize, mut body: impl FnMut(usize)) {
     let mut round = 0u32;
     while (round as usize) < rounds {
-        // SAFETY: a hint for ptxas, which hides the counter from LLVM and leaves it as it is.
-        #[cfg(target_arch = "nvptx64")]
-        unsafe {
-            core::arch::asm!(".pragma \"nounroll\"; mov.b32 {0}, {0};", inout(reg32) round, options(nomem, nostack));
-        }
+        round = opaque(round);
         body(round as usize);
         round += 1;
     }
+}
+
+/// A `word` of which LLVM knows nothing. A loop with it as its counter is not unrolled.
+#[inline(always)]
+pub(crate) fn opaque(#[allow(unused_mut)] mut word: u32) -> u32 {
+    // SAFETY: a hint for ptxas, which hides the word from LLVM and leaves it as it is.
+    #[cfg(target_arch = "nvptx64")]
+    unsafe {
+        core::arch::asm!(".pragma \"nounroll\"; mov.b32 {0}, {0};", inout(reg32) word, options(nomem, nostack));
+    }
+    word
 }
 
 /// Lets `unroll!` put an attribute on a closure, which stable Rust allows only on an argument.
@@ -69,9 +76,9 @@ pub fn closure<R, F: FnMut(usize) -> R>(body: F) -> F {
     body
 }
 
-/// The same for a closure with any one argument.
+/// The same for a closure that runs once.
 #[inline(always)]
-pub(crate) fn closure_of<A, F: FnMut(A)>(body: F) -> F {
+pub(crate) fn closure_once<F: FnOnce()>(body: F) -> F {
     body
 }
 

@@ -65,6 +65,12 @@ pub trait Source: Copy {
     /// The bits in a place.
     fn read(self, index: usize) -> Self::Item;
 
+    /// The bits in a place of this source followed by the `next`.
+    fn read_joined(self, next: Self, index: usize) -> Self::Item;
+
+    /// Asks the cache for a place, if there is one.
+    fn prefetch(self, index: usize);
+
     /// The item that has those bits.
     #[inline(always)]
     fn decode(self, bits: Self::Item) -> Self::Item {
@@ -90,6 +96,16 @@ impl<T: Pod, M: Readable> Source for View<'_, T, M> {
     fn read(self, index: usize) -> T {
         self.get(index)
     }
+
+    #[inline(always)]
+    fn read_joined(self, next: Self, index: usize) -> T {
+        self.get_joined(next, index)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, index: usize) {
+        View::prefetch(self, index);
+    }
 }
 
 impl<A: Source, B: Source> Source for (A, B) {
@@ -103,6 +119,20 @@ impl<A: Source, B: Source> Source for (A, B) {
     #[inline(always)]
     fn read(self, index: usize) -> Self::Item {
         Pair(self.0.read(index), self.1.read(index))
+    }
+
+    #[inline(always)]
+    fn read_joined(self, next: Self, index: usize) -> Self::Item {
+        Pair(
+            self.0.read_joined(next.0, index),
+            self.1.read_joined(next.1, index),
+        )
+    }
+
+    #[inline(always)]
+    fn prefetch(self, index: usize) {
+        self.0.prefetch(index);
+        self.1.prefetch(index);
     }
 
     #[inline(always)]

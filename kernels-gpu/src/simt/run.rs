@@ -158,6 +158,22 @@ impl<T: Pod> Slots<T> for Shared<'_, T> {
 #[derive(Clone, Copy)]
 pub(crate) struct Wide<'a, T>(pub Shared<'a, T>);
 
+impl<T: Pod> Wide<'_, T> {
+    /// The one slot that begins so many `bytes` in, with no check on a GPU.
+    ///
+    /// # Safety
+    /// A slot must begin there, and the first must be aligned to [`piece_bytes`].
+    #[inline(always)]
+    pub unsafe fn slot_at(self, bytes: u32) -> Self {
+        // SAFETY: the caller's promise. A slot is a whole number of pieces.
+        unsafe {
+            let slot = self.0.element_at(bytes);
+            core::hint::assert_unchecked(slot.is_aligned_to(const { piece_bytes(size_of::<T>()) }));
+            Self(slot)
+        }
+    }
+}
+
 impl<T: Pod> Slots<T> for Wide<'_, T> {
     #[inline(always)]
     fn get(self, index: usize) -> T {

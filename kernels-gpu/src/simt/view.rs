@@ -146,6 +146,37 @@ impl<'a, T: Pod, M: Readable> View<'a, T, M> {
         unsafe { self.core.load(M::SPACE, address) }
     }
 
+    /// Reads element `index` of this view followed by `next`, with one load.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn get_joined(self, next: Self, index: usize) -> T {
+        if index >= self.len + next.len {
+            next.out_of_bounds(index - self.len);
+        }
+        let address = match index < self.len {
+            true => self.address,
+            false => next.offset(self.len.wrapping_neg()),
+        };
+        // SAFETY: that is element `index` of this view, or element `index - self.len` of the next.
+        unsafe {
+            self.core
+                .load(M::SPACE, Self { address, ..self }.offset(index))
+        }
+    }
+
+    /// The one element that begins so many `bytes` in, with no check on a GPU.
+    ///
+    /// # Safety
+    /// An element of this view must begin there.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn element_at(self, bytes: u32) -> Self {
+        #[cfg(not(target_arch = "nvptx64"))]
+        self.checked(bytes as usize / size_of::<T>());
+        // SAFETY: the caller's promise.
+        unsafe { Self::at(self.core, self.address.wrapping_add(bytes.into()), 1) }
+    }
+
     /// Asks the L2 cache to fetch the line of element `index` in global memory, if there is one.
     #[inline(always)]
     pub(crate) fn prefetch(self, index: usize) {

@@ -138,6 +138,11 @@ fn segments_of_any_skew_are_sorted(stream: &Stream) -> Outcome {
             check_sort::<f32, u32>(stream, len, offsets, Order::Ascending)
         })?;
     }
+    // The longest segment decides how many rounds a tile takes.
+    for longest in [12, 13, 18, 19, 35, 36, 600] {
+        let offsets = offsets(2500, |rng| longest - rng.usize(..2));
+        check_sort::<u32, u32>(stream, 2500, &offsets, Order::Ascending)?;
+    }
     Ok(())
 }
 
@@ -209,6 +214,7 @@ fn rows_and_columns_are_summed(stream: &Stream) -> Outcome {
         Ok(())
     }
     for_each_type!(check(stream, (131, 12)));
+    for_each_type!(check(stream, (67, 64)));
     let large = [(300_001, 7), (100_000, 8), (4099, 513), (3, 1 << 20)]
         .into_iter()
         .filter(|_| stream.device().is_gpu());
@@ -218,6 +224,8 @@ fn rows_and_columns_are_summed(stream: &Stream) -> Outcome {
         (1, 1),
         (9001, 1),
         (5000, 3),
+        (701, 4),
+        (19, 128),
         (65, 130),
         (2, 9001),
     ]

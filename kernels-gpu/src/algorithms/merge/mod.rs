@@ -1,10 +1,13 @@
 //! Stable merging, and the sorts that are built from it. `host::ops::merge` launches the kernels.
 
+mod fourfold;
 pub(crate) mod passes;
 mod segmented;
 pub(crate) mod sort;
 
 pub use crate::collective::merge_path::{BLOCK, tile_len};
+pub use fourfold::SEARCHERS;
+pub use passes::TASK_WORDS;
 pub use segmented::{Cut, STATE, cut_distance, cut_segments, item_bytes, sort_segments};
 pub use sort::Layout;
 
@@ -41,18 +44,24 @@ pub fn merge<K: Integer, V: Pod>(
         },
         tile_len(item_bytes::<K, V>()),
     );
-    let task = |tile: usize| Task {
-        a: 0..a.len(),
-        b: 0..b.len(),
-        outputs: tile * tile_len..keys.len().min((tile + 1) * tile_len),
-        target: 0,
+    let find = |tile: usize| {
+        Some(Task {
+            a: 0..a.len(),
+            b: 0..b.len(),
+            outputs: tile * tile_len..keys.len().min((tile + 1) * tile_len),
+            target: 0,
+            is_back: false,
+        })
     };
-    let (work, keys) = ((step.phase, splits.len() / 2), Ranked(keys, ranking));
-    let (a, b) = (Ranked(a, ranking), Ranked(b, ranking));
+    let (a, b, keys) = (
+        Ranked(a, ranking),
+        Ranked(b, ranking),
+        Ranked(keys, ranking),
+    );
     if const { has_values::<V>() } {
-        let find = |tile| Some((task(tile), [(a, a_values), (b, b_values)], (keys, values)));
-        pass.run(work, find, |a, b| ({ a.0 }) < { b.0 });
+        let memory = |_| ([(a, a_values), (b, b_values)], (keys, values));
+        pass.run(step, find, memory, |a, b| ({ a.0 }) < { b.0 });
     } else {
-        pass.run(work, |tile| Some((task(tile), [a, b], keys)), |a, b| a < b);
+        pass.run(step, find, |_| ([a, b], keys), |a, b| a < b);
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! One launch finds where each tile begins and ends in the two inputs, and the next merges them.
 
-use crate::collective::merge_path::{Tile, split};
-use crate::collective::step::Phase;
+use crate::collective::merge_path::{Tile, split, tile_len};
+use crate::collective::step::{Phase, Step};
 use crate::iter::{Sink, Source};
-use crate::{Out, Shared, Thread};
+use crate::{Out, Shared, Thread, Zeroable};
 use core::ops::Range;
 
 /// One tile's work: the `outputs` of a merge of `a` and `b`, whose first output goes to `target`.
@@ -14,7 +14,24 @@ pub struct Task {
     pub b: Range<usize>,
     pub outputs: Range<usize>,
     pub target: usize,
+    /// Whether it reads the spare copy of the data and writes the first, where there are two.
+    pub is_back: bool,
 }
+
+/// A task after the search: where its items are, and where they go.
+#[derive(Clone, Copy, kernels_gpu_macros::Pod)]
+#[repr(C, align(16))]
+struct Split {
+    a: usize,
+    b: usize,
+    target: usize,
+    a_len: u16,
+    b_len: u16,
+    is_back: u32,
+}
+
+/// The `u64`s of scratch for each task.
+pub const TASK_WORDS: usize = size_of::<Split>() / 8;
 
 /// The sorted pieces of a range, which are cut at multiples of `width`, but for the first one's start.
 #[derive(Clone, Copy)]
@@ -36,19 +53,29 @@ impl Pieces {
         (usize::BITS - later.leading_zeros()) as usize
     }
 
+    #[inline(always)]
+    pub fn start_of(self, piece: usize) -> usize {
+        if piece == 0 {
+            self.start
+        } else {
+            self.end.min((self.first + piece) * self.width)
+        }
+    }
+
+    /// What so many `passes` have made of the pieces from the `first` on.
+    #[inline(always)]
+    pub fn sorted(self, first: usize, passes: usize) -> Range<usize> {
+        let start = self.start_of(first);
+        start..(self.start_of(first + (1 << passes))).min(start.saturating_add(self.limit))
+    }
+
     /// What a `pass` does in the place of a `piece`.
     #[inline(always)]
     pub fn task(self, piece: usize, pass: usize) -> Option<Task> {
-        let start = |piece: usize| {
-            if piece == 0 {
-                self.start
-            } else {
-                self.end.min((self.first + piece) * self.width)
-            }
-        };
-        let sorted = |first: usize| {
-            start(first)..start(first + (1 << pass)).min(start(first).saturating_add(self.limit))
-        };
+        let (start, sorted) = (
+            |piece| self.start_of(piece),
+            |first| self.sorted(first, pass),
+        );
         let pair = piece >> (pass + 1) << (pass + 1);
         let (a, b) = (sorted(pair), sorted(pair + (1 << pass)));
         let outputs = start(piece) - a.start..(start(piece + 1) - a.start).min(self.limit);
@@ -57,87 +84,113 @@ impl Pieces {
             a,
             b,
             outputs,
+            is_back: false,
         })
     }
 }
 
-/// The arguments of both launches, which may have any number of blocks.
+/// The arguments of both launches. The first needs two threads for each task, and the second may have
+/// any number of blocks.
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
     pub thread: &'a Thread<'a>,
     pub shared: Shared<'a, u32>,
-    /// Two for each task.
+    /// [`TASK_WORDS`] for each task.
     pub splits: Out<'a, u64>,
 }
 
 impl Pass<'_> {
-    /// Does a `phase` of so many `tasks`. `find` gives each, with its two inputs and its output.
+    /// Does a `step` of the tasks that `find` gives. `memory(is_back)` is their inputs and their output.
     #[inline(always)]
     pub fn run<S: Source, W: Sink<Item = S::Item>>(
         self,
-        (phase, tasks): (Phase, usize),
-        find: impl Fn(usize) -> Option<(Task, [S; 2], W)>,
+        step: Step,
+        find: impl Fn(usize) -> Option<Task>,
+        memory: impl Fn(bool) -> ([S; 2], W),
         is_less: impl Fn(&S::Item, &S::Item) -> bool,
     ) {
-        let Self {
-            thread,
-            shared,
-            splits,
-        } = self;
-        let (block, blocks) = (thread.block_idx().x, thread.grid_dim().x);
-        if phase == Phase::SPLIT {
-            // Few threads of each block search, so that all multiprocessors share the waiting.
-            let each = (2 * tasks).div_ceil(blocks);
-            let (mut end, last) = (
-                block * each + thread.thread_idx().x,
-                (2 * tasks).min((block + 1) * each),
-            );
-            while end < last {
-                if let Some((task, [a, b], _)) = find(end / 2) {
-                    let outputs = if end % 2 == 0 {
-                        task.outputs.start
-                    } else {
-                        task.outputs.end
-                    };
-                    let (a, b) = (
-                        a.part(task.a.start, task.a.len()),
-                        b.part(task.b.start, task.b.len()),
-                    );
-                    let from_a = split((task.a.len(), task.b.len()), outputs, |j, i| {
-                        is_less(&b.take(j), &a.take(i))
-                    });
-                    splits.set(end, from_a as u64);
-                }
-                end += thread.block_dim().x;
-            }
-            return;
+        if step.phase == Phase::SPLIT {
+            self.split(find, |is_back| memory(is_back).0, is_less);
+        } else {
+            self.merge(memory, is_less);
         }
-        let (tile, mut number) = (Tile::new(thread, shared, is_less), block);
-        while number < tasks {
-            if let Some((task, [a, b], target)) = find(number) {
-                let (first, len) = (task.outputs.start, task.outputs.len());
-                let [a_start, a_end] = [0, 1].map(|end| splits.get(2 * number + end) as usize);
-                // An order that contradicts itself gives any splits, which must still lie in the inputs.
-                let b_left = task.b.len() - (first - a_start);
-                let a_len = a_end
-                    .saturating_sub(a_start)
-                    .min(len)
-                    .max(len.saturating_sub(b_left));
-                let a = a.part(task.a.start + a_start, a_len);
-                let b = b.part(task.b.start + first - a_start, len - a_len);
-                let target = target.window(task.target + first, len);
-                let (a_len, len) = (a_len as u32, len as u32);
-                tile.load((a, a_len), (b, len - a_len));
-                tile.merge(
+    }
+
+    /// Two lanes search for the ends of each task. Few threads of each block do, so that all
+    /// multiprocessors share the waiting.
+    #[inline(always)]
+    fn split<S: Source>(
+        self,
+        find: impl Fn(usize) -> Option<Task>,
+        inputs: impl Fn(bool) -> [S; 2],
+        is_less: impl Fn(&S::Item, &S::Item) -> bool,
+    ) {
+        let (thread, splits) = (self.thread, self.splits.cast::<Split>());
+        let (rank, tasks) = (thread.thread_idx().x, splits.len());
+        let each = (tasks as u32).div_ceil(thread.grid_dim().x as u32) as usize;
+        let (number, is_end) = (thread.block_idx().x * each + rank / 2, rank % 2 == 1);
+        let (has_task, mut found) = (rank / 2 < each && number < tasks, Split::zeroed());
+        if has_task && let Some(task) = find(number) {
+            let ([a, b], Range { start, end }) = (inputs(task.is_back), task.outputs);
+            let (a, b, outputs) = (
+                a.part(task.a.start, task.a.len()),
+                b.part(task.b.start, task.b.len()),
+                if is_end { end } else { start },
+            );
+            let from_a = split(
+                (task.a.len(), task.b.len()),
+                (outputs, tile_len(size_of::<S::Item>())),
+                |j, i| is_less(&b.take(j), &a.take(i)),
+            );
+            found = Split {
+                a: task.a.start + from_a,
+                b: task.b.start + outputs - from_a,
+                target: task.target + start,
+                a_len: 0,
+                b_len: (end - start) as u16,
+                is_back: task.is_back.into(),
+            };
+        }
+        // An order that contradicts itself gives any splits, which must still lie in the inputs.
+        let a_len = thread
+            .warp()
+            .shuffle_xor(found.a, 1)
+            .saturating_sub(found.a);
+        found.a_len = a_len.min(found.b_len.into()) as u16;
+        found.b_len -= found.a_len;
+        if has_task && !is_end {
+            splits.set(number, found);
+        }
+    }
+
+    #[inline(always)]
+    fn merge<S: Source, W: Sink<Item = S::Item>>(
+        self,
+        memory: impl Fn(bool) -> ([S; 2], W),
+        is_less: impl Fn(&S::Item, &S::Item) -> bool,
+    ) {
+        let (thread, splits) = (self.thread, self.splits.cast::<Split>());
+        let tile = Tile::new(thread, self.shared, is_less);
+        let mut number = thread.block_idx().x as u32;
+        while (number as usize) < splits.len() {
+            let task = splits.get(number as usize);
+            let (a_len, b_len) = (u32::from(task.a_len), u32::from(task.b_len));
+            let (len, ([a, b], target)) = (a_len + b_len, memory(task.is_back != 0));
+            if len > 0 {
+                tile.load(
+                    (a.part(task.a, a_len as usize), a_len),
+                    (b.part(task.b, b_len as usize), b_len),
+                );
+                tile.merge::<false>(
                     [0, a_len, len],
                     #[inline(always)]
                     || thread.sync_threads(),
                 );
                 thread.sync_threads();
-                tile.store(0..len, target);
+                tile.store(0..len, target.window(task.target, len as usize));
                 thread.sync_threads();
             }
-            number += blocks;
+            number += thread.grid_dim().x as u32;
         }
     }
 }

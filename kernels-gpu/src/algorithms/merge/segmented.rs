@@ -5,7 +5,7 @@
 //! each needs, and start in whichever copy makes them end in place.
 
 use super::BLOCK;
-use super::passes::{Pass, Pieces};
+use super::passes::{Pass, Pieces, Task};
 use crate::collective::indices::{Indices, partition_point};
 use crate::collective::merge_path::{Tile, own_len, shared_len, tile_len};
 use crate::collective::order::{Ranked, Ranking};
@@ -167,14 +167,6 @@ impl Job<'_> {
         is_less: impl Fn(&T, &T) -> bool,
     ) {
         let (step, width) = (self.step, cut_distance(size_of::<T>()));
-        // Where a segment is while it has so many passes to go.
-        let place = |passes: usize| {
-            if passes.is_multiple_of(2) {
-                data
-            } else {
-                spare
-            }
-        };
         if step.phase != Phase::TILES {
             // A cut within a segment has the piece after it, and the first such cut the piece before it too.
             let find = |task: usize| {
@@ -187,35 +179,46 @@ impl Job<'_> {
                 if is_before && piece != 1 {
                     return None;
                 }
-                Some((
-                    pieces.task(piece - usize::from(is_before), step.pass)?,
-                    [place(left + 1); 2],
-                    place(left),
-                ))
+                // The last pass ends in place.
+                Some(Task {
+                    is_back: left.is_multiple_of(2),
+                    ..pieces.task(piece - usize::from(is_before), step.pass)?
+                })
             };
-            return self
-                .pass
-                .run((step.phase, 2 * self.cuts.len()), find, is_less);
+            let memory = |is_back| match is_back {
+                true => ([spare; 2], data),
+                false => ([data; 2], spare),
+            };
+            return self.pass.run(step, find, memory, is_less);
         }
 
         let (thread, number) = (self.pass.thread, self.pass.thread.block_idx().x);
         let (cut, next) = (self.cuts.get(number), self.cuts.get(number + 1));
         let (start, len) = (cut.position, (next.position - cut.position) as u32);
-        let (tile, own) = (
+        let (tile, own, rank) = (
             Tile::new(thread, self.pass.shared, is_less),
             data.part(start, len as usize),
+            thread.thread_idx().x,
         );
-        tile.load((own, len), (own, 0));
-        let heads = self.find_heads(
+        own.prefetch(rank * (128 / size_of::<T>()));
+        if cut.offsets + 16 * rank <= next.offsets {
+            self.offsets.prefetch(cut.offsets + 16 * rank);
+        }
+        let (heads, own_longest) = self.find_heads(
             start..next.position,
             cut.offsets..next.offsets,
             own_len(size_of::<T>()),
         );
-        tile.sort(len, heads, |rank| {
+        let longest = (thread.block()).reduce(own_longest, u32::max, self.pass.shared);
+        tile.load((own, len), (own, 0));
+        tile.sort_segments((len, longest), heads, |rank| {
             let ends = self.segments.get(rank);
             ends & 0xffff..ends >> 16
         });
 
+        // Reading these again frees their registers for the sort.
+        let (cut, next) = (self.cuts.get(number), self.cuts.get(number + 1));
+        let start = cut.position;
         let starts_spare = |cut: Cut| {
             cut.pieces(width)
                 .is_some_and(|pieces| pieces.passes() % 2 == 1)
@@ -251,14 +254,14 @@ impl Job<'_> {
         );
     }
 
-    /// Notes the segment at the start of the thread's stretch, and returns a bit for each later one in
-    /// it. A search skips empty segments, however many.
+    /// Notes the segment at the start of the thread's stretch. Returns a bit for each later one in it,
+    /// and the length of the first within the tile. A search skips empty segments, however many.
     #[inline(always)]
-    fn find_heads(self, tile: Range<usize>, offsets: Range<usize>, own_len: usize) -> u32 {
+    fn find_heads(self, tile: Range<usize>, offsets: Range<usize>, own_len: usize) -> (u32, u32) {
         let rank = self.pass.thread.thread_idx().x;
         let first = tile.start + rank * own_len;
         if first >= tile.end {
-            return 0;
+            return (0, 0);
         }
         let after = |from: usize, position: usize| {
             partition_point(from..offsets.end, |index| {
@@ -267,8 +270,9 @@ impl Job<'_> {
         };
         let mut index = after(offsets.start, first);
         let (start, mut end, mut heads) = (self.offsets.get(index - 1), self.offsets.get(index), 0);
-        let ends = (start.max(tile.start) - tile.start) | (end.min(tile.end) - tile.start) << 16;
-        self.segments.set(rank, ends as u32);
+        let [from, to] =
+            [start.max(tile.start), end.min(tile.end)].map(|end| (end - tile.start) as u32);
+        self.segments.set(rank, from | to << 16);
         while end < tile.end.min(first + own_len) {
             heads |= 1 << (end - first);
             index = if self.offsets.get(index + 1) == end {
@@ -278,6 +282,6 @@ impl Job<'_> {
             };
             end = self.offsets.get(index);
         }
-        heads
+        (heads, to - from)
     }
 }

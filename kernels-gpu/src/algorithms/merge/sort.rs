@@ -1,13 +1,18 @@
 //! A stable sort of a pipeline's items by any order, which may keep only the least of them.
 
-use super::BLOCK;
 use super::passes::{Pass, Pieces};
+use super::{BLOCK, fourfold};
 use crate::collective::merge_path::{Tile, own_len, tile_len};
 use crate::collective::step::{Phase, Step};
 use crate::hardware::unroll::rolled;
-use crate::iter::Yields;
+use crate::iter::{Columns, Yields};
 use crate::simt::run::Fixed;
 use crate::{Out, Pod};
+
+/// The items of so many `bytes` that a block sorts or merges. A merge of four needs some room.
+pub const fn piece_len(bytes: usize) -> usize {
+    tile_len(bytes) - 32
+}
 
 /// What a sort has left after its tiles: the least items of each, side by side.
 #[derive(Clone, Copy)]
@@ -42,7 +47,7 @@ impl Layout {
 
     /// The merges that follow.
     pub fn passes(self) -> usize {
-        self.pieces.passes()
+        self.pieces.passes().div_ceil(2)
     }
 }
 
@@ -62,17 +67,17 @@ pub(crate) fn sort<T: Pod>(
             spare.skip(at).cast()
         }
     });
-    let (thread, tile_len) = (pass.thread, tile_len(size_of::<T>()));
-    let Layout { tiles, pieces } = Layout::new(len, step.extent, tile_len);
+    let (thread, tile_len) = (pass.thread, piece_len(size_of::<T>()));
+    let pieces = || Layout::new(len, step.extent, tile_len).pieces;
     if step.phase != Phase::TILES {
-        let find = |piece| Some((pieces.task(piece, step.pass)?, [from; 2], to));
-        return pass.run((step.phase, tiles), find, is_less);
+        return fourfold::run(pass, (step, pieces()), (from, to), is_less);
     }
     let (tile, start) = (
         Tile::new(thread, pass.shared, is_less),
         thread.block_idx().x * tile_len,
     );
-    let len = (len - start).min(tile_len);
+    let (len, width) = ((len - start).min(tile_len), pieces().width);
+    (pipeline.columns()).prefetch((start, len), (thread.thread_idx().x, BLOCK));
     rolled(
         own_len(size_of::<T>()).div_ceil(4),
         #[inline(always)]
@@ -84,9 +89,9 @@ pub(crate) fn sort<T: Pod>(
             });
         },
     );
-    tile.sort(len as u32, 0, |_| 0..len as u32);
+    tile.sort(len as u32);
     tile.store(
-        0..len.min(pieces.width) as u32,
-        to.skip(thread.block_idx().x * pieces.width),
+        0..len.min(width) as u32,
+        to.skip(thread.block_idx().x * width),
     );
 }

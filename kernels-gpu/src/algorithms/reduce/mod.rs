@@ -34,6 +34,7 @@ pub use kernels::{dot, max, min, pi, sum};
 pub use plan::{Plan, depth};
 
 pub(crate) use grid::Grid;
+pub(crate) use plan::{ORDERED_SEGMENTS, SEGMENTS};
 
 use crate::iter::{Pipeline, Read, Yields, Zip};
 use crate::{In, Kernel, Out, Packet, Pod, Shared, Thread, unroll};

@@ -11,7 +11,9 @@ const MIN_SEGMENTS: usize = 512;
 const WORTHWHILE_BYTES: usize = 1 << 16;
 /// Segments to aim for: several rounds of what a large GPU holds at once. It is no power of two,
 /// which would send all blocks to the same memory channels.
-const SEGMENTS: usize = 1980;
+pub(crate) const SEGMENTS: usize = 1980;
+/// The same where the order is kept, and a block costs more: two rounds of what Hopper holds at once.
+pub(crate) const ORDERED_SEGMENTS: usize = 792;
 /// Segments grow no longer than this, so that a chunk of whole ones is small…
 const LONG_SEGMENT: usize = 1 << 22;
 /// …until there are this many, which bounds the scratch.
@@ -38,15 +40,20 @@ impl Plan {
     /// The plan for `len` elements of `T`, or for `len` steps of an integral with `T = f64`.
     pub fn new<T: Pod>(len: usize) -> Self {
         let tile = BLOCK * PACKETS * Packet::<T>::LEN;
-        Self::with_tiles(len, (tile, tile / 2), size_of::<T>())
+        Self::with_tiles(len, (tile, tile / 2), size_of::<T>(), SEGMENTS)
     }
 
-    /// The plan for `len` elements of so many `bytes`, in segments that are multiples of `tile`.
+    /// The plan for `len` elements of so many `bytes`, in about so many `segments` of whole `tile`s.
     /// An input of a few tiles is done sooner in `short` ones, as long as one warp can fold their totals.
-    pub(crate) fn with_tiles(len: usize, (tile, short): (usize, usize), bytes: usize) -> Self {
+    pub(crate) fn with_tiles(
+        len: usize,
+        (tile, short): (usize, usize),
+        bytes: usize,
+        segments: usize,
+    ) -> Self {
         let worthwhile = (len / MIN_SEGMENTS).min(WORTHWHILE_BYTES / bytes.max(1));
         let wanted = len
-            .div_ceil(SEGMENTS)
+            .div_ceil(segments)
             .clamp(worthwhile, LONG_SEGMENT)
             .max(len.div_ceil(MAX_SEGMENTS));
         let segment_len = match tile < len && len <= WARP_SIZE * short {

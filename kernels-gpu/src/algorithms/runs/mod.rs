@@ -1,6 +1,6 @@
 //! Reductions over runs of equal keys. `host::ops::keys` launches the kernels.
 //!
-//! A warp packs the first key of each run and the total before it, and the look-back tells it how many
+//! A warp packs the first key of each run and the total before it, while the look-back finds how many
 //! runs began earlier. Each warp leaves a carry for the run that goes on. The look-back's plan
 //! is for one element more than there are.
 
@@ -10,10 +10,13 @@ pub(crate) use part::Rows;
 
 use crate::collective::carries::Carries;
 use crate::collective::operator::{Least, Monoid, Operator, Sum};
-use crate::iter::{Pipeline, Read, Yields, Zip};
+use crate::collective::staged::Staged;
+use crate::collective::tails::earlier_lanes;
+use crate::hardware::unroll::closure_once;
+use crate::iter::{Pair, Pipeline, Read, Yields, Zip};
 use crate::lookback::{Grid, Plan};
 use crate::simt::run::{RunLen, Slots};
-use crate::{In, Integer, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel, unroll};
+use crate::{In, Integer, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
 use part::Part;
 
 /// The threads in a block.
@@ -37,27 +40,34 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
 ) -> Option<u64> {
     let mut part = Part::<K, A>::next(grid, items.0.columns());
     let (warp, slots, mut carry) = (part.warp, part.values(), identity);
-    part.load(items, identity, is_same, #[inline(always)] |row| {
-        let (mut running, mut before) = (if warp.lane() == 0 { carry } else { identity }, row.values);
-        unroll!(k in 0..Rows::<K, A>::LEN => {
-            (before[k], running) = (running, if row.is_head[k] { row.values[k] } else { op(running, row.values[k]) });
-        });
-        // A scan that reaches back only to the last lane with a head.
-        let reach = ((row.lanes | 1) << (WARP_SIZE - 1 - warp.lane())).leading_zeros();
-        unroll!(step in 0..5 => {
-            let earlier = warp.shuffle_up(running, 1 << step);
-            if reach >= 1 << step {
-                running = op(earlier, running);
+    part.load(
+        items,
+        identity,
+        is_same,
+        #[inline(always)]
+        |row, run| Staged::<A, Rows<K, A>>::over(warp, slots.0).set_run(row, run),
+    );
+    let add_up = closure_once(
+        #[inline(always)]
+        || {
+            let (own, mut running) = (part.stretch(slots.0), identity);
+            part.pack(
+                slots,
+                #[inline(always)]
+                |row, place, is_head| {
+                    let value = own[row][place];
+                    let next = if is_head { value } else { op(running, value) };
+                    core::mem::replace(&mut running, next)
+                },
+            );
+            carry = earlier_lanes(warp, Pair((part.own_heads != 0).into(), running), &op).1;
+            if warp.lane() > 0 && part.own_heads != 0 {
+                let first = part.earlier_heads as usize;
+                slots.set(first, op(carry, slots.get(first)));
             }
-        });
-        // Lane 0 gets the last lane's, which goes on into the next row.
-        carry = warp.shuffle(running, warp.lane() + WARP_SIZE - 1);
-        if row.lanes != 0 {
-            let mut open = if warp.lane() == 0 { identity } else { carry };
-            Part::<K, A>::put_heads(slots, row, |k| op(core::mem::replace(&mut open, identity), before[k]));
-        }
-    });
-    let (before, runs) = part.store(run_keys, Some(totals), |head| slots.get(head));
+        },
+    );
+    let (before, runs) = part.store((run_keys, Some(totals)), add_up, |head| slots.get(head));
     if warp.lane() == 0 {
         Carries::new(carries, PARTS * grid.thread.grid_dim().x).leave(
             part.number,
@@ -69,7 +79,7 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
 }
 
 /// Writes the first key and the total of each run, and their number.
-#[kernel(K = [u32, u64], T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
+#[kernel(K = [u32, u64], T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 5)]
 pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     thread: &Thread,
     keys: In<K>,
@@ -99,7 +109,7 @@ pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
 }
 
 /// Writes the key and the length of each run, and their number.
-#[kernel(K = [u32, u64], L = [u32, u64], block = BLOCK, min_blocks = 4)]
+#[kernel(K = [u32, u64], L = [u32, u64], block = BLOCK, min_blocks = 5)]
 pub fn measure_runs<K: Integer, L: Integer>(
     thread: &Thread,
     keys: In<K>,
@@ -117,21 +127,24 @@ pub fn measure_runs<K: Integer, L: Integer>(
         (Read(keys).map(|key| (key, ())), keys.len()),
         (),
         |a, b| a == b,
-        #[inline(always)]
-        |row| {
-            if row.lanes != 0 {
-                Part::<K, u16>::put_heads(places, row, |k| row.place as u16 + k as u16);
-            }
-        },
+        |_, _| (),
     );
+    let first = part.warp.lane() * Rows::<K, u16>::OWN_LEN;
+    let note_places = || {
+        if part.heads > 0 {
+            part.pack(places, |row, place, _| {
+                (first + row * Rows::<K, u16>::LEN + place) as u16
+            });
+        }
+    };
     let since = |head: usize, place: u16| {
         L::from_word((place - if head == 0 { 0 } else { places.get(head - 1) }).into())
     };
-    let (before, runs) = part.store(run_keys, Some(lengths), |head| {
+    let (before, runs) = part.store((run_keys, Some(lengths)), note_places, |head| {
         since(head, places.get(head))
     });
     if part.warp.lane() == 0 {
-        let tail = since(part.heads() as usize, Part::<K, u16>::LEN as u16);
+        let tail = since(part.heads as usize, Part::<K, u16>::LEN as u16);
         Carries::new(carries, PARTS * thread.grid_dim().x).leave(
             part.number,
             part.link(before),
@@ -159,9 +172,9 @@ pub fn dedup<K: Integer>(
         (Read(keys).map(|key| (key, ())), keys.len()),
         (),
         |a, b| a == b,
-        |_| (),
+        |_, _| (),
     );
-    if let (_, Some(runs)) = part.store(run_keys, None, |_| 0u32) {
+    if let (_, Some(runs)) = part.store((run_keys, None), || (), |_| 0u32) {
         count.set(0, runs);
     }
 }

@@ -5,47 +5,46 @@
 
 use super::BLOCK;
 use crate::collective::carries::NONE;
-use crate::collective::staged::{Tiling, lined_up, rows_in_flight};
-use crate::hardware::unroll::{closure_of, rolled};
+use crate::collective::staged::{MAX_ROWS, Staged, Tiling, lined_up, load_rows};
+use crate::hardware::unroll::opaque;
 use crate::iter::widths::{fitting, fitting_power};
-use crate::iter::{Columns, RunOf, Runs, Yields};
+use crate::iter::{Columns, Yields};
 use crate::lookback::{Grid, LookBack};
-use crate::simt::run::{RunLen, Slots, Wide};
+use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
 use crate::{Out, Pod, Shared, WARP_SIZE, Warp, unroll};
 use core::marker::PhantomData;
 
-const MAX_ROWS: usize = 12;
-const MAX_LEN: usize = 4;
+const LANE_BYTES: usize = 176;
 
 /// A lane's runs, where a key `K` and a value `V` are kept for each head. `V` may be `()`.
 pub struct Rows<K, V>(PhantomData<(K, V)>);
 
 impl<K, V> RunLen for Rows<K, V> {
-    const LEN: usize = fitting_power(size_of::<K>() + size_of::<V>(), 48, MAX_LEN);
+    const LEN: usize = fitting_power(size_of::<K>() + size_of::<V>(), 32, 4);
 }
 
 impl<K, V> Tiling for Rows<K, V> {
-    const ROWS: usize = fitting(Self::LEN * (size_of::<K>() + size_of::<V>()), 192, MAX_ROWS);
+    /// An odd count keeps the lanes' stretches in different banks.
+    const ROWS: usize = (fitting(
+        Self::LEN * (size_of::<K>() + size_of::<V>()),
+        LANE_BYTES,
+        MAX_ROWS,
+    ) - 1)
+        | 1;
+    const IN_FLIGHT: usize = LANE_BYTES;
 }
 
 impl<K, V> Rows<K, V> {
-    const PART_LEN: usize = WARP_SIZE * Self::ROWS * Self::LEN;
-    pub const TILE_LEN: usize = BLOCK * Self::ROWS * Self::LEN;
+    /// The items in a lane's stretch, which are at most 64.
+    pub const OWN_LEN: usize = Self::ROWS * Self::LEN;
+    pub const TILE_LEN: usize = BLOCK * Self::OWN_LEN;
     /// The `u32`s of shared memory.
     pub const SHARED: usize =
         LookBack::shared_len::<u64>() + Self::TILE_LEN * (size_of::<K>() + size_of::<V>()) / 4;
 }
 
-/// A lane's items in one row.
-pub struct Row<V> {
-    pub values: [V; MAX_LEN],
-    pub is_head: [bool; MAX_LEN],
-    /// The place in the part of the first item, and the number there of the first head.
-    pub place: u32,
-    pub number: u32,
-    /// A bit for each lane that has a head.
-    pub lanes: u32,
-}
+/// A lane's stretch of items.
+pub type Stretch<T> = [Run<T>; MAX_ROWS];
 
 pub struct Part<'a, K, V> {
     pub warp: Warp<'a>,
@@ -54,13 +53,18 @@ pub struct Part<'a, K, V> {
     pub number: usize,
     keys: Shared<'a, K>,
     values: Shared<'a, u32>,
-    heads: u32,
+    /// Bit `k` says that item `k` of the lane's stretch is a head.
+    pub own_heads: u64,
+    /// The number of heads in earlier lanes, and in the whole part.
+    pub earlier_heads: u32,
+    pub heads: u32,
     holds_end: bool,
     value: PhantomData<V>,
 }
 
 impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
-    pub const LEN: usize = Rows::<K, V>::PART_LEN;
+    const OWN_LEN: usize = Rows::<K, V>::OWN_LEN;
+    pub const LEN: usize = WARP_SIZE * Self::OWN_LEN;
 
     /// The running warp's part of the next tile of `columns`.
     #[inline(always)]
@@ -83,153 +87,156 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
             number: look_back.tile * (BLOCK / WARP_SIZE) + warp.index(),
             keys: own.slice(0, key_words).cast(),
             values: own.skip(key_words),
+            own_heads: 0,
+            earlier_heads: 0,
             heads: 0,
             holds_end: false,
             value: PhantomData,
         }
     }
 
-    /// A place for a value of each head.
+    /// A place for a value of each item, and later of each head.
     #[inline(always)]
     pub fn values(&self) -> Wide<'a, V> {
         Wide(self.values.cast())
     }
 
-    /// The number of heads.
-    #[inline(always)]
-    pub fn heads(&self) -> u32 {
-        self.heads
-    }
-
-    /// Packs the keys of the heads, and shows each row to `visit`, with `fill` past the end.
+    /// Parks the keys and finds the heads. `park` gets each row of values, with `fill` past the end.
     #[inline(always)]
     pub fn load<A: Copy, P: Yields<(K, A)>>(
         &mut self,
         (pipeline, len): (P, usize),
         fill: A,
         is_same: impl Fn(K, K) -> bool,
-        mut visit: impl FnMut(&Row<A>),
+        park: impl Fn(usize, &Run<A>),
     ) {
-        let (warp, start, run_len) = (self.warp, self.number * Self::LEN, Rows::<K, V>::LEN);
-        let (columns, keys, mut heads) = (pipeline.columns().window(0, len), Wide(self.keys), 0);
-        // Lane 0 has the key before each row.
-        let mut last = pipeline
-            .item_at(
-                if warp.lane() == 0 {
-                    start.wrapping_sub(1)
-                } else {
-                    len
-                },
-                len,
-            )
-            .map_or(K::zeroed(), |item| item.0);
-        let mut pack = closure_of(
+        let (warp, keys, start) = (self.warp, self.keys, self.number * Self::LEN);
+        // The key before the part also stands past the end, so that only real keys are compared.
+        let before = pipeline
+            .item_at(start.saturating_sub(1), len)
+            .map(|item| item.0);
+        let mut previous = before.unwrap_or(K::zeroed());
+        load_rows::<Rows<K, V>, _, _>(
+            warp,
+            (&pipeline, (start, 0..len)),
+            (previous, fill),
+            |_, _| (),
             #[inline(always)]
-            |(row, items, is_inside): (usize, [(K, A); MAX_LEN], bool)| {
-                let (place, mut is_head, mut values) = (
-                    (row * WARP_SIZE + warp.lane()) * run_len,
-                    [false; MAX_LEN],
-                    [fill; MAX_LEN],
-                );
-                let below = warp.shuffle(items[run_len - 1].0, warp.lane() + WARP_SIZE - 1);
-                let mut previous = if warp.lane() == 0 {
-                    core::mem::replace(&mut last, below)
-                } else {
-                    below
-                };
-                unroll!(k in 0..Rows::<K, V>::LEN => {
-                    let (index, key) = (start + place + k, items[k].0);
-                    is_head[k] = match is_inside || index.wrapping_sub(1) < len.saturating_sub(1) {
-                        true => !is_same(previous, key),
-                        false => index == 0 || index == len,
-                    };
-                    (previous, values[k]) = (key, items[k].1);
-                });
-                let lanes = warp.ballot(is_head[0] | is_head[1] | is_head[2] | is_head[3]);
-                let mut row = Row {
-                    values,
-                    is_head,
-                    place: place as u32,
-                    number: heads,
-                    lanes,
-                };
-                if lanes != 0 {
-                    let (earlier_lanes, mut own) = (!(u32::MAX << warp.lane()), 0);
-                    unroll!(k in 0..Rows::<K, V>::LEN => {
-                        row.number += (warp.ballot(is_head[k]) & earlier_lanes).count_ones();
-                        own += u32::from(is_head[k]);
-                    });
-                    heads = warp.shuffle(row.number + own, WARP_SIZE - 1);
-                    Self::put_heads(keys, &row, |k| items[k].0);
-                }
-                visit(&row);
+            |row, items| {
+                let (mut own_keys, mut values) = ([K::zeroed(); MAX_RUN], [fill; MAX_RUN]);
+                unroll!(k in 0..Rows::<K, V>::LEN => { (own_keys[k], values[k]) = items[k] });
+                Staged::<K, Rows<K, V>>::over(warp, keys).set_run(row, &own_keys);
+                park(row, &values);
             },
         );
 
-        let (blank, first) = ([(K::zeroed(), fill); MAX_LEN], warp.lane() * run_len);
-        if start > 0 && start + Self::LEN <= len && columns.has_runs::<Rows<K, V>>() {
-            let own = columns
-                .window(start, Self::LEN)
-                .window(first, Self::LEN - (WARP_SIZE - 1) * run_len);
-            let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
-            unroll!(row in 0..rows_in_flight::<RunOf<P>, Rows<K, V>>() => { runs[row] = own.load::<Rows<K, V>>(row * WARP_SIZE) });
-            unroll!(row in 0..Rows::<K, V>::ROWS => {
-                let (mut items, ahead) = (blank, row + rows_in_flight::<RunOf<P>, Rows<K, V>>());
-                pipeline.visit_run::<Rows<K, V>>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| items[k] = item);
-                pack((row, items, true));
-                if ahead < Rows::<K, V>::ROWS {
-                    runs[ahead] = own.load::<Rows<K, V>>(ahead * WARP_SIZE);
-                }
-            });
-        } else {
-            rolled(
-                Rows::<K, V>::ROWS,
+        let (first, mut heads) = (warp.lane() * Self::OWN_LEN, 0u64);
+        if before.is_some() {
+            if first > 0 {
+                previous = Wide(keys).get(first - 1);
+            }
+            let own = self.stretch(keys);
+            Self::each_item(
                 #[inline(always)]
-                |row| {
-                    let (mut items, elements) =
-                        (blank, (start + first + row * WARP_SIZE * run_len, 1, len));
-                    pipeline.visit_elements::<Rows<K, V>>(
-                        columns,
-                        elements,
-                        #[inline(always)]
-                        |k, item| items[k] = item,
-                    );
-                    pack((row, items, false));
+                |k, row, place| {
+                    if !is_same(previous, own[row][place]) {
+                        heads |= 1 << k;
+                    }
+                    previous = own[row][place];
                 },
             );
         }
-        (self.heads, self.holds_end) = (heads, len.wrapping_sub(start) < Self::LEN);
-        warp.sync();
+        self.holds_end = len.wrapping_sub(start) < Self::LEN;
+        if self.holds_end {
+            let left = (len - start) as i32 - first as i32;
+            if left < 0 {
+                heads = 0;
+            } else if left < Self::OWN_LEN as i32 {
+                heads = heads & !(u64::MAX << left) | 1 << left;
+            }
+        }
+        self.own_heads = (heads | u64::from(start + first == 0)) & !(u64::MAX << Self::OWN_LEN);
+        let own: u32 = self.head_words().map(u32::count_ones).iter().sum();
+        let through = warp.inclusive_scan(own, |a, b| a + b);
+        (self.earlier_heads, self.heads) = (through - own, warp.shuffle(through, WARP_SIZE - 1));
     }
 
-    /// Puts `value(k)` among the `slots` for each head `k` of the row.
     #[inline(always)]
-    pub fn put_heads<T: Pod, A>(slots: Wide<T>, row: &Row<A>, mut value: impl FnMut(usize) -> T) {
-        // One check covers the run, and the `min` only lets the compiler see that it holds.
-        let (first, mut written) = ((row.number as usize).min(Self::LEN - Rows::<K, V>::LEN), 0);
-        let own = Wide(slots.0.slice(first, Rows::<K, V>::LEN));
-        unroll!(k in 0..Rows::<K, V>::LEN => {
-            if row.is_head[k] {
-                own.set(written, value(k));
-            }
-            written += usize::from(row.is_head[k]);
+    fn head_words(&self) -> [u32; 2] {
+        [self.own_heads as u32, (self.own_heads >> 32) as u32]
+    }
+
+    /// Calls `visit` with the number of each item of a stretch, and its row and place there.
+    #[inline(always)]
+    fn each_item(mut visit: impl FnMut(usize, usize, usize)) {
+        unroll!(row in 0..Rows::<K, V>::ROWS => {
+            unroll!(place in 0..Rows::<K, V>::LEN => { visit(row * Rows::<K, V>::LEN + place, row, place) });
         });
     }
 
+    /// The lane's stretch of some parked `items`.
+    #[inline(always)]
+    pub fn stretch<T: Pod>(&self, items: Shared<T>) -> Stretch<T> {
+        let (own, mut runs) = (
+            items.slice(self.warp.lane() * Self::OWN_LEN, Self::OWN_LEN),
+            [[T::zeroed(); MAX_RUN]; MAX_ROWS],
+        );
+        unroll!(row in 0..Rows::<K, V>::ROWS => { runs[row] = own.get_run::<Rows<K, V>>(row) });
+        runs
+    }
+
+    /// Packs a value for each head into `slots`, once all lanes have read those. `value` gets the row
+    /// and place of each item in turn, and whether it is a head.
+    #[inline(always)]
+    pub fn pack<T: Pod>(&self, slots: Wide<T>, mut value: impl FnMut(usize, usize, bool) -> T) {
+        self.warp.sync();
+        let first = (self.earlier_heads as usize).min(Self::LEN - Self::OWN_LEN);
+        let (own, mut bytes) = (Wide(slots.0.slice(first, Self::OWN_LEN)), 0);
+        // Hidden, or LLVM would keep each bit in a register for the next call.
+        let heads = self.head_words().map(opaque);
+        Self::each_item(
+            #[inline(always)]
+            |k, row, place| {
+                let is_head = heads[k / 32] >> (k % 32) & 1 != 0;
+                let value = value(row, place, is_head);
+                if is_head {
+                    // SAFETY: there is a slot for each item, and this passes at most one.
+                    unsafe { own.slot_at(bytes) }.set(0, value);
+                    bytes += size_of::<T>() as u32;
+                }
+            },
+        );
+    }
+
     /// Writes the keys, and `total(head)` for each run that a head ends if there are `totals`. Returns the
-    /// number of heads before the part, and in one thread that of all runs.
+    /// number of heads before the part, and in one thread that of all runs. `prepare` runs first, while
+    /// the look-back is under way.
     #[inline(always)]
     pub fn store<T: Pod>(
         &self,
-        run_keys: Out<K>,
-        totals: Option<Out<T>>,
+        (run_keys, totals): (Out<K>, Option<Out<T>>),
+        prepare: impl FnOnce(),
         total: impl Fn(usize) -> T,
     ) -> (usize, Option<u64>) {
-        let before =
-            self.look_back
-                .warp_prefix(u64::from(self.heads), 0, |a, b| a + b, || ()) as usize;
-        let heads = self.heads.min(Self::LEN as u32) as usize;
-        let keys = heads - usize::from(self.holds_end);
+        let before = self.look_back.warp_prefix(
+            u64::from(self.heads),
+            0,
+            |a, b| a + b,
+            #[inline(always)]
+            || {
+                if self.heads > 0 {
+                    let own = self.stretch(self.keys);
+                    self.pack(
+                        Wide(self.keys),
+                        #[inline(always)]
+                        |row, place, _| own[row][place],
+                    );
+                }
+                prepare();
+            },
+        ) as usize;
+        // Hidden, these lengths stay 32 bits wide.
+        let keys = opaque(self.heads - u32::from(self.holds_end)) as usize;
         if keys > 0 {
             let (source, target) = (Wide(self.keys.slice(0, keys)), run_keys.slice(before, keys));
             lined_up(
@@ -240,15 +247,23 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
             );
         }
         // The first head of all ends no run.
-        let first = usize::from(before == 0);
-        if let Some(totals) = totals.filter(|_| heads > first) {
-            let (start, len) = (before + first - 1, heads - first);
+        let first = u32::from(before == 0);
+        if let Some(totals) = totals.filter(|_| self.heads > first) {
+            let (start, len) = (
+                before.saturating_sub(1),
+                opaque(self.heads - first) as usize,
+            );
             let target = totals.slice(start, len);
             lined_up(
                 self.warp,
                 (start, len),
                 #[inline(always)]
-                |n| target.set(n, total((first + n).min(Self::LEN - 1))),
+                |n| {
+                    target.set(
+                        n,
+                        total((first + n as u32).min(Self::LEN as u32 - 1) as usize),
+                    )
+                },
             );
         }
         (

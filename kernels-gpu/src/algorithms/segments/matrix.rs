@@ -91,3 +91,30 @@ pub fn sum_pieces<T: Number>(thread: &Thread, input: In<T>, cols: usize, sums: O
         sums.set(number, total);
     }
 }
+
+/// The sums of rows of `1 << lane_bits` packets, which is at most one for each lane.
+#[kernel(T = [f32, f64, u32, u64], block = MATRIX_BLOCK)]
+pub fn sum_short_rows<T: Number>(thread: &Thread, input: In<T>, lane_bits: u32, sums: Out<T>) {
+    let (warp, rank) = (thread.warp(), thread.thread_idx().x);
+    let (layout, zero) = (
+        Layout::<4>::new(rank, MATRIX_BLOCK, MATRIX_BLOCK),
+        additive_identity::<T>(),
+    );
+    let start = thread.block_idx().x * layout.len::<T>();
+    let (packets, mut totals) = (layout.load(input.skip(start), zero), [zero; 4]);
+    unroll!(p in 0..4 => {
+        unroll!(k in 0..Packet::<T>::LEN => { totals[p] = totals[p].wrapping_add(packets[p].get(k)) });
+    });
+    crate::hardware::unroll::rolled(lane_bits as usize, |bit| {
+        unroll!(p in 0..4 => { totals[p] = totals[p].wrapping_add(warp.shuffle_down(totals[p], 1 << bit)) });
+    });
+    let rest = sums.skip((start / Packet::<T>::LEN) >> lane_bits);
+    if rank >> lane_bits << lane_bits == rank {
+        unroll!(p in 0..4 => {
+            let row = ((p * MATRIX_BLOCK + rank) as u32 >> lane_bits) as usize;
+            if row < rest.len() {
+                rest.set(row, totals[p]);
+            }
+        });
+    }
+}

@@ -2,14 +2,18 @@
 //!
 //! Blocks share out elements and not segments. `host::ops::segments` launches the kernels.
 
+mod boundaries;
 mod matrix;
 pub(crate) mod reduce;
 pub(crate) mod scan;
 mod spans;
 pub(crate) mod tile;
 
-pub use matrix::{MATRIX_BLOCK, OWN_COLUMNS, PIECE_LEN, SLAB_ROWS, sum_pieces, sum_slabs};
-pub use spans::{Boundaries, Chunks, Listed, PLAN_BLOCK, Span, plan_spans, span_count};
+pub use boundaries::{Boundaries, Chunks, Listed};
+pub use matrix::{
+    MATRIX_BLOCK, OWN_COLUMNS, PIECE_LEN, SLAB_ROWS, sum_pieces, sum_short_rows, sum_slabs,
+};
+pub use spans::{PLAN_BLOCK, Span, plan_spans, span_count};
 
 use crate::collective::indices::Indices;
 use crate::collective::operator::{Least, Operator, Sum};
@@ -29,13 +33,13 @@ pub const fn tile_len<T: Pod>() -> usize {
     Tile::<T>::LEN
 }
 
-/// The blocks that should fit on a large multiprocessor, where they read no offsets.
+/// The blocks that should fit on a large multiprocessor.
 const fn resident<T>() -> usize {
     if size_of::<T>() == 4 { 6 } else { 4 }
 }
 
 /// Combines the elements between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
+#[kernel(T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = resident::<T>())]
 pub fn reduce_segments<T: Number, O: Operator>(
     thread: &Thread,
     input: In<T>,
@@ -62,7 +66,7 @@ pub fn reduce_segments<T: Number, O: Operator>(
 }
 
 /// Running sums between each two `offsets`.
-#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = 4)]
+#[kernel(T = [f32, f64, u32, u64], block = BLOCK, min_blocks = resident::<T>())]
 pub fn scan_segments<T: Number>(
     thread: &Thread,
     input: In<T>,

@@ -1,11 +1,12 @@
 //! A total for each segment. A block scans its span in place, picks out the value at each segment's
 //! end, and leaves a [carry](Carries) for the segment that goes on.
 
-use super::tile::{Tail, Tile, each_segment, on_tails};
+use super::tile::Tile;
 use super::{BLOCK, Boundaries};
 use crate::collective::carries::{Carries, NONE};
 use crate::collective::operator::Monoid;
 use crate::collective::staged::{Stretches, Tiling};
+use crate::collective::tails::{Tail, earlier_lanes, on_tails};
 use crate::iter::{Pair, Yields};
 use crate::simt::run::{RunLen, Slots, Wide};
 use crate::{Out, Pod, Shared, Thread, WARP_SIZE, unroll};
@@ -38,7 +39,7 @@ pub(crate) fn reduce<T: Pod>(
         own.set_run::<Stretches<T>>(row, &run);
     });
     let (tail, join) = (Pair(tile.heads, running), on_tails(&op));
-    let before = earlier_threads(thread, shared, tail, identity, &join);
+    let before = earlier_threads(thread, shared, tail, identity, &op);
     // Only the last item of the segment that was open is read, so only it needs what came before.
     let open_len = (tile.heads.trailing_zeros() as usize).min(Tile::<T>::OWN_LEN);
     if open_len > 0 {
@@ -46,16 +47,15 @@ pub(crate) fn reduce<T: Pod>(
     }
     thread.sync_threads();
 
-    each_segment(
+    let own_totals = totals.slice(span.first, tile.place.segments() as usize);
+    boundaries.each_end(
         thread,
-        (boundaries, span),
+        tile.place,
         #[inline(always)]
-        |segment, begin, end| {
-            let last = (end as u32)
-                .wrapping_sub((tile.start + 1) as u32)
-                .min(Tile::<T>::LEN as u32 - 1);
+        |number, is_empty, end| {
+            let last = end.wrapping_sub(1).min(Tile::<T>::LEN as u32 - 1);
             let total = Wide(tile.items).get(last as usize);
-            totals.set(segment, if begin < end { total } else { empty });
+            own_totals.set(number as usize, if is_empty { empty } else { total });
         },
     );
     if thread.thread_idx().x == BLOCK - 1 {
@@ -77,13 +77,12 @@ fn earlier_threads<T: Pod>(
     shared: Shared<u32>,
     tail: Tail<T>,
     identity: T,
-    join: impl Fn(Tail<T>, Tail<T>) -> Tail<T>,
+    op: impl Fn(T, T) -> T,
 ) -> Tail<T> {
     let (warp, warp_tails) = (thread.warp(), Wide(shared.cast()));
-    let through = warp.inclusive_scan(tail, &join);
-    let earlier_lanes = warp.shuffle_up(through, 1);
-    if warp.lane() == WARP_SIZE - 1 {
-        warp_tails.set(warp.index(), through);
+    let (in_warp, join) = (earlier_lanes(warp, tail, &op), on_tails(&op));
+    if warp.lane() == 0 {
+        warp_tails.set(warp.index(), in_warp);
     }
     thread.sync_threads();
     let mut before = Pair(0, identity);
@@ -93,7 +92,7 @@ fn earlier_threads<T: Pod>(
         }
     });
     if warp.lane() > 0 {
-        join(before, earlier_lanes)
+        join(before, in_warp)
     } else {
         before
     }

@@ -1,9 +1,11 @@
 //! Scans that start again at each segment, in one pass.
 
-use super::tile::{Tile, on_tails};
+use super::tile::Tile;
 use super::{BLOCK, Boundaries};
 use crate::collective::operator::Monoid;
 use crate::collective::staged::{Stretches, Tiling};
+use crate::collective::tails::{earlier_lanes, on_tails};
+use crate::hardware::unroll::opaque;
 use crate::iter::{Columns, Counting, Pair, Yields};
 use crate::lookback::{Grid, Plan};
 use crate::scan::Mode;
@@ -24,50 +26,46 @@ pub(crate) fn scan<T: Pod>(
         op,
     }: Monoid<T, impl Fn(T, T) -> T>,
 ) {
-    // The ticket will be near the block's number, so some block is about to want that span.
     let near = boundaries.span(thread.block_idx().x, Tile::<T>::LEN);
-    pipeline.columns().prefetch(
-        (near.start, near.end - near.start),
-        (thread.thread_idx().x, BLOCK),
-    );
     let look_back = Grid::<BLOCK>::new(thread, plan, scratch, shared).next_tile(Counting(0), 0);
+    // The ticket is near the block's number, so some block is about to want that span.
+    let share = (thread.thread_idx().x, BLOCK);
+    (pipeline.columns()).prefetch((near.start, Tile::<T>::LEN), share);
     let span = boundaries.span(look_back.tile, Tile::<T>::LEN);
     let tile = Tile::load(thread, shared, (boundaries, span), &pipeline, identity);
 
+    // Each stretch is scanned alone. As in a plain scan, what came before it is added last.
     let (warp, own, mut total) = (thread.warp(), tile.staged.stretch(), identity);
-    unroll!(row in 0..Stretches::<T>::ROWS => {
-        let run = own.get_run::<Stretches<T>>(row);
-        unroll!(k in 0..Stretches::<T>::LEN => {
-            total = if tile.is_head(row * Stretches::<T>::LEN + k) { run[k] } else { op(total, run[k]) };
-        });
-    });
-    let join = on_tails(&op);
-    let through = warp.inclusive_scan(Pair(tile.heads, total), &join);
-    let earlier_lanes = warp.shuffle_up(through, 1);
-    let in_warp = warp.shuffle(through, WARP_SIZE - 1);
-    let before = look_back.warp_prefix(in_warp, Pair(0, identity), &join, || ());
-    let mut before = if warp.lane() > 0 {
-        join(before, earlier_lanes).1
-    } else {
-        before.1
-    };
-
-    // As in a plain scan, what came before the stretch is added last.
-    let mut running = identity;
     unroll!(row in 0..Stretches::<T>::ROWS => {
         let mut run = own.get_run::<Stretches<T>>(row);
         unroll!(k in 0..Stretches::<T>::LEN => {
             let is_head = tile.is_head(row * Stretches::<T>::LEN + k);
-            let (earlier, through) = if is_head { (empty, run[k]) } else { (running, op(running, run[k])) };
-            if is_head {
-                before = identity;
+            let (earlier, through) = if is_head { (empty, run[k]) } else { (total, op(total, run[k])) };
+            (run[k], total) = (if mode == Mode::EXCLUSIVE { earlier } else { through }, through);
+        });
+        own.set_run::<Stretches<T>>(row, &run);
+    });
+    let join = on_tails(&op);
+    let in_warp = earlier_lanes(warp, Pair(tile.heads, total), &op);
+    let before = look_back.warp_prefix(warp.shuffle(in_warp, 0), Pair(0, identity), &join, || ());
+    let before = if warp.lane() > 0 {
+        join(before, in_warp).1
+    } else {
+        before.1
+    };
+
+    let open = opaque(!tile.heads & tile.heads.wrapping_sub(1));
+    unroll!(row in 0..Stretches::<T>::ROWS => {
+        let mut run = own.get_run::<Stretches<T>>(row);
+        unroll!(k in 0..Stretches::<T>::LEN => {
+            if open >> (row * Stretches::<T>::LEN + k) & 1 != 0 {
+                run[k] = op(before, run[k]);
             }
-            (run[k], running) = (op(before, if mode == Mode::EXCLUSIVE { earlier } else { through }), through);
         });
         own.set_run::<Stretches<T>>(row, &run);
     });
 
-    let part = tile.start + warp.index() * WARP_SIZE * Tile::<T>::OWN_LEN;
+    let part = tile.place.start + warp.index() * WARP_SIZE * Tile::<T>::OWN_LEN;
     if span.start <= part {
         tile.staged.store(output.slice(0, span.end).skip(part));
     } else {

@@ -5,12 +5,11 @@
 
 use crate::collective::indices::{Indices, partition_point};
 use crate::hardware::Refusal;
-use crate::view::{ReadOnlyMemory, View};
 use crate::{In, Out, Thread, kernel};
 use kernels_gpu_macros::Pod;
 
 /// The most segments that end in a span.
-const SEGMENTS: usize = 1 << 15;
+pub(super) const SEGMENTS: usize = 1 << 15;
 /// The threads in a block of `plan_spans`.
 pub const PLAN_BLOCK: usize = 64;
 
@@ -29,91 +28,6 @@ pub struct Span {
 /// The number of spans for so many `segments` over `len` elements.
 pub fn span_count(len: usize, segments: usize, tile_len: usize) -> usize {
     len.div_ceil(tile_len).max(1) + segments.div_ceil(SEGMENTS).max(1) - 1
-}
-
-/// Where segments begin and end.
-pub trait Boundaries: Copy {
-    /// The span with this number, among tiles of `tile_len` elements.
-    fn span(self, number: usize, tile_len: usize) -> Span;
-    /// Where `segment` begins, which is where the one before it ends.
-    fn offset(self, segment: usize) -> usize;
-    /// The `len` offsets from that of `first` on, by their number among those.
-    #[inline(always)]
-    fn offsets(self, first: usize, _len: u32) -> impl Fn(u32) -> usize {
-        move |number| self.offset(first + number as usize)
-    }
-    /// The number of the span in which `segment` begins.
-    fn first_span(self, segment: usize, tile_len: usize) -> usize;
-    /// Asks the cache for thread `rank`'s share of the span's offsets.
-    fn prefetch(self, _span: Span, _rank: usize) {}
-}
-
-/// Segments between offsets, and the spans that `plan_spans` has made of them.
-#[derive(Clone, Copy)]
-pub struct Listed<'a, M> {
-    pub(crate) offsets: Indices<'a, ReadOnlyMemory>,
-    pub(crate) spans: View<'a, Span, M>,
-}
-
-impl<M: crate::view::Readable> Boundaries for Listed<'_, M> {
-    #[inline(always)]
-    fn span(self, number: usize, _: usize) -> Span {
-        self.spans.get(number)
-    }
-
-    #[inline(always)]
-    fn offset(self, segment: usize) -> usize {
-        self.offsets.get(segment)
-    }
-
-    #[inline(always)]
-    fn offsets(self, first: usize, len: u32) -> impl Fn(u32) -> usize {
-        self.offsets.window(first, len)
-    }
-
-    #[inline(always)]
-    fn first_span(self, segment: usize, tile_len: usize) -> usize {
-        self.offset(segment) / tile_len + segment / SEGMENTS
-    }
-
-    #[inline(always)]
-    fn prefetch(self, span: Span, rank: usize) {
-        if span.first + 16 * rank <= span.next {
-            self.offsets.prefetch(span.first + 16 * rank);
-        }
-    }
-}
-
-/// Segments of `chunk_len` among `len` elements, of which the last may be short. A span is a tile.
-#[derive(Clone, Copy)]
-pub struct Chunks {
-    pub(crate) chunk_len: usize,
-    pub(crate) len: usize,
-}
-
-impl Boundaries for Chunks {
-    #[inline(always)]
-    fn span(self, number: usize, tile_len: usize) -> Span {
-        let (start, chunk_len) = (number * tile_len, self.chunk_len.max(1));
-        let end = self.len.min(start + tile_len);
-        let rounding = if end == self.len { chunk_len - 1 } else { 0 };
-        Span {
-            start,
-            end,
-            first: start / chunk_len,
-            next: (end + rounding) / chunk_len,
-        }
-    }
-
-    #[inline(always)]
-    fn offset(self, segment: usize) -> usize {
-        self.len.min(segment.wrapping_mul(self.chunk_len))
-    }
-
-    #[inline(always)]
-    fn first_span(self, segment: usize, tile_len: usize) -> usize {
-        self.offset(segment) / tile_len
-    }
 }
 
 /// Fills `spans`, with a thread to each. They cover all `len` elements if `covers_all` is not 0,

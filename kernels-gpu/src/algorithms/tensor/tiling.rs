@@ -28,9 +28,9 @@ pub struct Tiling {
 /// For `f64` and then for the 16-bit floats: large, medium and small products.
 #[rustfmt::skip]
 pub const TILINGS: [Tiling; 6] = [
-    Tiling { rows: 128, cols: 128, groups: 2, cluster: 1, stages: 5, boxes: 3, step_cost: 1060, tile_cost: 3000 },
-    Tiling { rows: 128, cols: 64, groups: 2, cluster: 1, stages: 6, boxes: 3, step_cost: 540, tile_cost: 1500 },
-    Tiling { rows: 64, cols: 32, groups: 1, cluster: 1, stages: 8, boxes: 3, step_cost: 170, tile_cost: 800 },
+    Tiling { rows: 128, cols: 128, groups: 2, cluster: 1, stages: 5, boxes: 3, step_cost: 1200, tile_cost: 3000 },
+    Tiling { rows: 128, cols: 64, groups: 2, cluster: 1, stages: 6, boxes: 3, step_cost: 650, tile_cost: 1500 },
+    Tiling { rows: 64, cols: 32, groups: 1, cluster: 1, stages: 8, boxes: 3, step_cost: 280, tile_cost: 800 },
     Tiling { rows: 128, cols: 256, groups: 2, cluster: 2, stages: 4, boxes: 2, step_cost: 640, tile_cost: 1500 },
     Tiling { rows: 128, cols: 128, groups: 2, cluster: 1, stages: 6, boxes: 2, step_cost: 370, tile_cost: 700 },
     Tiling { rows: 64, cols: 128, groups: 1, cluster: 2, stages: 8, boxes: 2, step_cost: 220, tile_cost: 600 },

@@ -70,6 +70,12 @@ fn least(x: &[u32], k: usize) -> Buffer<u16> {
     x.gpu_iter().map(|x| x as u16).top_k_by(k, |a, b| b.cmp(a))
 }
 
+#[gpu]
+fn in_no_order(x: &[u32]) -> Buffer<u32> {
+    x.gpu_iter()
+        .sort_by(|a, b| (a.wrapping_sub(*b) as i32).cmp(&0))
+}
+
 fn sorts_agree_with_those_of_slices(stream: &Stream) -> Outcome {
     for (len, k) in lengths(stream)
         .into_iter()
@@ -92,6 +98,9 @@ fn sorts_agree_with_those_of_slices(stream: &Stream) -> Outcome {
         assert_eq!(found, Vec::from_iter(floats.iter().map(|x| x.to_bits())));
         assert_eq!(stream.download(&least(stream, &x, k)?)?, shorts[..k]);
     }
+    // An order that contradicts itself gives some order, and no fault.
+    let shuffled = in_no_order(stream, &random::<u32>(18_001, 4))?;
+    assert_eq!(stream.download(&shuffled)?.len(), 18_001);
     assert!(error_text(best(stream, &[1], 2)).contains("k is 2, but there are only 1"));
     Ok(())
 }
