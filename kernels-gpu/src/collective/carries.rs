@@ -10,7 +10,7 @@ use crate::iter::widths::fitting;
 use crate::{Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel, unroll};
 use core::ops::Range;
 
-/// The threads in a block.
+/// The threads in a block of [`add_carries`](add_carries()).
 pub const BLOCK: usize = 256;
 /// A thread folds up to this many carries alone. For more, its whole block helps.
 const FEW: usize = 32;
@@ -56,6 +56,7 @@ impl<'a, T: Pod> Carries<'a, T> {
         Monoid { identity, op, .. }: Monoid<T, impl Fn(T, T) -> T>,
         totals: Out<T>,
     ) {
+        let threads = thread.block_dim().x;
         let (rank, part) = (thread.thread_idx().x, thread.global_index());
         let [mark, group] = self.links.get_or(part, [0, NONE]);
         let is_earlier = |other: usize| self.links.get(other)[0] < mark;
@@ -71,10 +72,10 @@ impl<'a, T: Pod> Carries<'a, T> {
                 partition_point(part.saturating_sub(reach) + 1..part - reach / 2, is_earlier) - 1
             }
         };
-        let (count, counts) = (part.saturating_sub(first), shared.slice(0, BLOCK));
+        let (count, counts) = (part.saturating_sub(first), shared.slice(0, threads));
         let (long, totals_at) = (
-            shared.slice(BLOCK, BLOCK / WARP_SIZE),
-            BLOCK + BLOCK / WARP_SIZE,
+            shared.slice(threads, threads / WARP_SIZE),
+            (threads + threads / WARP_SIZE).next_multiple_of(4),
         );
         let votes = thread.warp().ballot(count > FEW);
         counts.set(rank, count as u32);
@@ -89,12 +90,12 @@ impl<'a, T: Pod> Carries<'a, T> {
             identity,
             &op,
         );
-        for warp in 0..BLOCK / WARP_SIZE {
+        for warp in 0..threads / WARP_SIZE {
             let mut owners = long.get(warp);
             while owners != 0 {
                 let owner = warp * WARP_SIZE + owners.trailing_zeros() as usize;
                 let (end, count) = (part - rank + owner, counts.get(owner) as usize);
-                let (start, each) = (end - count, count.div_ceil(BLOCK));
+                let (start, each) = (end - count, count.div_ceil(threads));
                 let own = fold(
                     start + rank * each..end.min(start + (rank + 1) * each),
                     |part| self.carries.get(part),

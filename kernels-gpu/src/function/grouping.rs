@@ -82,7 +82,7 @@ const fn grouping(algorithm: Algorithm, bytes: usize) -> Needs {
     );
     Needs {
         algorithm,
-        block: runs::BLOCK,
+        block: segments::BLOCK,
         min_blocks: if bytes <= 8 { 4 } else { 0 },
         widest: bytes,
         ..Needs::NONE
@@ -114,6 +114,7 @@ impl<T: Pod, const SCANS: bool> Terminal for Segmenting<T, SCANS> {
 
 impl<K: Pod, T: Pod> Terminal for RunReducing<K, T> {
     const NEEDS: Needs = Needs {
+        block: runs::BLOCK,
         shared_len: Rows::<K, T>::SHARED,
         tile_len: runs::tile_len::<K, T>(),
         widest: size_of::<T>(),

@@ -13,14 +13,14 @@ use crate::collective::operator::{Least, Monoid, Operator, Sum};
 use crate::collective::staged::Staged;
 use crate::collective::tails::earlier_lanes;
 use crate::hardware::unroll::closure_once;
-use crate::iter::{Pair, Pipeline, Read, Yields, Zip};
+use crate::iter::{Counting, Pair, Pipeline, Read, Yields, Zip};
 use crate::lookback::{Grid, Plan};
 use crate::simt::run::{RunLen, Slots};
 use crate::{In, Integer, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
 use part::Part;
 
-/// The threads in a block.
-pub const BLOCK: usize = 256;
+/// The threads in a block. With ten warps the look-back reads enough tiles directly, and four blocks fit.
+pub const BLOCK: usize = 320;
 /// The parts in a tile, each of which leaves a carry.
 pub const PARTS: usize = BLOCK / WARP_SIZE;
 
@@ -38,7 +38,7 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
     Monoid { identity, op, .. }: Monoid<A, impl Fn(A, A) -> A>,
     (run_keys, totals): (Out<K>, Out<A>),
 ) -> Option<u64> {
-    let mut part = Part::<K, A>::next(grid, items.0.columns());
+    let mut part = Part::<K, A>::next(grid, Counting(0));
     let (warp, slots, mut carry) = (part.warp, part.values(), identity);
     part.load(
         items,
@@ -79,7 +79,7 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
 }
 
 /// Writes the first key and the total of each run, and their number.
-#[kernel(K = [u32, u64], T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 5)]
+#[kernel(K = [u32, u64], T = [f32, f64, u32, u64], O = [Sum, Least], block = BLOCK, min_blocks = 4)]
 pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     thread: &Thread,
     keys: In<K>,
@@ -109,7 +109,7 @@ pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
 }
 
 /// Writes the key and the length of each run, and their number.
-#[kernel(K = [u32, u64], L = [u32, u64], block = BLOCK, min_blocks = 5)]
+#[kernel(K = [u32, u64], L = [u32, u64], block = BLOCK, min_blocks = 4)]
 pub fn measure_runs<K: Integer, L: Integer>(
     thread: &Thread,
     keys: In<K>,
@@ -167,7 +167,7 @@ pub fn dedup<K: Integer>(
     scratch: Out<u64>,
     #[shared(Rows::<K, ()>::SHARED)] shared: Shared<u32>,
 ) {
-    let mut part = Part::<K, ()>::next(Grid::new(thread, plan, scratch, shared), Read(keys));
+    let mut part = Part::<K, ()>::next(Grid::new(thread, plan, scratch, shared), Counting(0));
     part.load(
         (Read(keys).map(|key| (key, ())), keys.len()),
         (),

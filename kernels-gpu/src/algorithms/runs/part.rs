@@ -66,7 +66,8 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
     const OWN_LEN: usize = Rows::<K, V>::OWN_LEN;
     pub const LEN: usize = WARP_SIZE * Self::OWN_LEN;
 
-    /// The running warp's part of the next tile of `columns`.
+    /// The running warp's part of the next tile, which is prefetched from `columns`. That only slows
+    /// a kernel that does little with its items, so those pass columns with no memory.
     #[inline(always)]
     pub fn next(grid: Grid<'a, BLOCK>, columns: impl Columns) -> Self {
         let (warp, look_back) = (
