@@ -8,7 +8,6 @@ use crate::{Buffer, Pod, Result, Shape, SliceMut, Stream};
 use kernels_gpu::__arguments::{Phase, Step, carries};
 use kernels_gpu::__function::{Algorithm, Needs, Pass};
 use kernels_gpu::groups::{BUCKET, Layout};
-use kernels_gpu::runs::PARTS;
 use kernels_gpu::segments::span_count;
 
 /// Queues the kernel, with its scratch and its spare memory.
@@ -112,9 +111,9 @@ impl Phases<'_> {
 
     fn runs(self) -> Result<()> {
         let tiles = (self.pass.len + 1).div_ceil(self.needs.tile_len);
-        let mut carries = self.carries(PARTS * tiles)?;
+        let mut carries = self.carries(tiles)?;
         self.look_back(tiles, ops::COUNT_WORDS, carries.as_slice_mut())?;
-        self.add_carries(PARTS * tiles, [None, Some(carries.as_slice_mut())])
+        self.add_carries(tiles, [None, Some(carries.as_slice_mut())])
     }
 
     fn groups(self, count: usize) -> Result<()> {

@@ -11,7 +11,7 @@ use super::sort::{Order, sort_to};
 use crate::error::same_len;
 use crate::{Integer, Number, Result, Slice, SliceMut, Stream};
 use kernels_gpu::__arguments::{Operator, Sum};
-use kernels_gpu::runs::{self, BLOCK, PARTS, tile_len};
+use kernels_gpu::runs::{self, BLOCK, DEDUP_BLOCK, PARTS, own_len};
 use kernels_gpu::sort::NoValue;
 
 /// The words of the counts that pass through the look-back.
@@ -89,7 +89,7 @@ pub fn run_lengths<'a, K: Number, L: Integer>(
     check_outputs(keys.len(), &[run_keys.len(), lengths.len()], &count)?;
     check_holds::<L>(keys.len())?;
     let (tiles, mut lengths) = (
-        (keys.len() + 1).div_ceil(tile_len::<K, u16>()),
+        (keys.len() + 1).div_ceil(BLOCK * own_len::<K, u16>()),
         lengths.cast()?,
     );
     stream.exclusively([lengths.region()], || {
@@ -140,14 +140,19 @@ pub fn dedup<'a, K: Number>(
 ) -> Result<()> {
     let (keys, output, count) = (keys.into(), output.into(), count.into());
     check_outputs(keys.len(), &[output.len()], &count)?;
-    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, ()>());
-    scan::over_tiles(stream, (tiles, BLOCK), COUNT_WORDS, |plan, scratch| {
-        stream.launch(
-            runs::dedup::kernel::<K::Bits>(),
-            plan.shape(),
-            (keys.cast()?, output.cast()?, count, plan, scratch),
-        )
-    })
+    let tiles = (keys.len() + 1).div_ceil(DEDUP_BLOCK * own_len::<K, ()>());
+    scan::over_tiles(
+        stream,
+        (tiles, DEDUP_BLOCK),
+        COUNT_WORDS,
+        |plan, scratch| {
+            stream.launch(
+                runs::dedup::kernel::<K::Bits>(),
+                plan.shape(),
+                (keys.cast()?, output.cast()?, count, plan, scratch),
+            )
+        },
+    )
 }
 
 /// The distinct `keys` in ascending order, and how often each occurs. The scratch is a copy of the keys.
@@ -269,11 +274,11 @@ fn reduce_runs<T: Number, O: Operator, K: Integer>(
     (run_keys, mut totals): (SliceMut<K>, SliceMut<T>),
     count: SliceMut<u64>,
 ) -> Result<()> {
-    let tiles = (keys.len() + 1).div_ceil(tile_len::<K, T>());
+    let tiles = (keys.len() + 1).div_ceil(BLOCK * own_len::<K, T>());
     stream.exclusively([totals.region()], || {
         with_carries::<T, O>(
             stream,
-            (PARTS * tiles, true),
+            (tiles, true),
             (flip, &mut totals),
             |carries, totals| {
                 scan::over_tiles(stream, (tiles, BLOCK), COUNT_WORDS, |plan, scratch| {

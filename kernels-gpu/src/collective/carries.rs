@@ -41,9 +41,20 @@ impl<'a, T: Pod> Carries<'a, T> {
 
     /// The `mark` is the part in which the `group` began, or else the number of groups begun before this part.
     #[inline(always)]
-    pub fn leave(self, part: usize, (mark, group): (usize, usize), carry: T) {
+    pub fn link(self, part: usize, (mark, group): (usize, usize)) {
         self.links.set(part, [mark, group]);
+    }
+
+    #[inline(always)]
+    pub fn carry(self, part: usize, carry: T) {
         self.carries.set(part, carry);
+    }
+
+    /// Leaves both a part's [link](Self::link) and its carry.
+    #[inline(always)]
+    pub fn leave(self, part: usize, link: (usize, usize), carry: T) {
+        self.link(part, link);
+        self.carry(part, carry);
     }
 
     /// The second launch. `is_counted` says that the marks are numbers of groups.

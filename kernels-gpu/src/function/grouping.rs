@@ -12,7 +12,7 @@ use crate::collective::tails::Tail;
 use crate::groups::{Job, Layout, tables};
 use crate::iter::{Density, Indexed, Optional, Pipeline, Read, RunOf, Runs, Write, Yields, Zip};
 use crate::lookback::Grid;
-use crate::runs::{self, Rows};
+use crate::runs;
 use crate::scan::Mode;
 use crate::segments::{self, Boundaries, Chunks, Listed, tile::Tile};
 use crate::simt::run::Run;
@@ -115,8 +115,8 @@ impl<T: Pod, const SCANS: bool> Terminal for Segmenting<T, SCANS> {
 impl<K: Pod, T: Pod> Terminal for RunReducing<K, T> {
     const NEEDS: Needs = Needs {
         block: runs::BLOCK,
-        shared_len: Rows::<K, T>::SHARED,
-        tile_len: runs::tile_len::<K, T>(),
+        shared_len: runs::shared_len::<K, T>(),
+        tile_len: runs::BLOCK * runs::own_len::<K, T>(),
         widest: size_of::<T>(),
         ..grouping(Algorithm::Runs, size_of::<K>() + size_of::<T>())
     };

@@ -181,7 +181,7 @@ impl<T: Pod> Mapped<'_, T, GlobalMemory> {
 }
 
 /// A thread's part of 64 × `COLS` sums, to which its warpgroup adds products in the background.
-/// Each of the four warps has 16 rows, laid out as a row of [`Sums`](crate::fragment::Sums).
+/// Each of the four warps has 16 rows, laid out as a row of [`Accumulator`](crate::fragment::Accumulator)s.
 pub struct GroupSums<'a, const COLS: usize> {
     core: Core<'a>,
     sums: [f32; MAX_SUMS],

@@ -1,12 +1,11 @@
 //! Reductions over runs of equal keys. `host::ops::keys` launches the kernels.
 //!
 //! A warp packs the first key of each run and the total before it, while the look-back finds how many
-//! runs began earlier. Each warp leaves a carry for the run that goes on. The look-back's plan
+//! runs began earlier. A carry is left for the run that goes on. The look-back's plan
 //! is for one element more than there are.
 
 mod part;
-
-pub(crate) use part::Rows;
+mod seams;
 
 use crate::collective::carries::Carries;
 use crate::collective::operator::{Least, Monoid, Operator, Sum};
@@ -17,16 +16,24 @@ use crate::iter::{Counting, Pair, Pipeline, Read, Yields, Zip};
 use crate::lookback::{Grid, Plan};
 use crate::simt::run::{RunLen, Slots};
 use crate::{In, Integer, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
-use part::Part;
+use part::{Part, Rows};
+use seams::Seams;
 
 /// The threads in a block. With ten warps the look-back reads enough tiles directly, and four blocks fit.
 pub const BLOCK: usize = 320;
-/// The parts in a tile, each of which leaves a carry.
+/// The same for [`dedup`](dedup()), which needs more registers.
+pub const DEDUP_BLOCK: usize = 256;
+/// The parts in a tile. For lengths each leaves a carry, and for totals the whole tile leaves one.
 pub const PARTS: usize = BLOCK / WARP_SIZE;
 
-/// The elements in a tile of keys `K`, with a `V` for each run: its total, or `()`, or for lengths a `u16`.
-pub const fn tile_len<K, V>() -> usize {
-    Rows::<K, V>::TILE_LEN
+/// The elements of each thread, for keys `K` and a `V` for each run: its total, or `()`, or for lengths a `u16`.
+pub const fn own_len<K, V>() -> usize {
+    Rows::<K, V>::OWN_LEN
+}
+
+/// The `u32`s of shared memory for [`reduce`].
+pub(crate) const fn shared_len<K, A: Pod>() -> usize {
+    Rows::<K, A>::shared_len(BLOCK) + Seams::<A>::SHARED
 }
 
 /// Writes the first key of each run, and its total but for the carries. One thread gets their number.
@@ -40,6 +47,7 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
 ) -> Option<u64> {
     let mut part = Part::<K, A>::next(grid, Counting(0));
     let (warp, slots, mut carry) = (part.warp, part.values(), identity);
+    let seams = Seams::new(grid.staging::<u64>().skip(Rows::<K, A>::parked_len(BLOCK)));
     part.load(
         items,
         identity,
@@ -65,17 +73,37 @@ pub(crate) fn reduce<K: Pod, A: Pod>(
                 let first = part.earlier_heads as usize;
                 slots.set(first, op(carry, slots.get(first)));
             }
+            if warp.lane() == 0 {
+                seams.set(warp.index(), part.heads > 0, carry);
+            }
         },
     );
-    let (before, runs) = part.store((run_keys, Some(totals)), add_up, |head| slots.get(head));
+    let before = part.heads_before(add_up);
     if warp.lane() == 0 {
-        Carries::new(carries, PARTS * grid.thread.grid_dim().x).leave(
-            part.number,
-            part.link(before),
-            carry,
+        let (carries, tile) = (
+            Carries::new(carries, grid.thread.grid_dim().x),
+            part.number / PARTS,
         );
+        let (has_head, is_last) = (part.heads > 0, warp.index() == PARTS - 1);
+        if has_head || is_last {
+            let total = if has_head { slots.get(0) } else { carry };
+            let (total, began_in_tile) = seams.extend(warp.index(), total, &op);
+            if has_head {
+                slots.set(0, total)
+            } else {
+                carry = total
+            }
+            // The tile's first head leaves the link, or else its last part.
+            if !began_in_tile {
+                carries.link(tile, part.link(before));
+            }
+        }
+        if is_last {
+            carries.carry(tile, carry);
+        }
     }
-    runs
+    warp.sync();
+    part.store(before, (run_keys, Some(totals)), |head| slots.get(head))
 }
 
 /// Writes the first key and the total of each run, and their number.
@@ -91,7 +119,7 @@ pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     plan: Plan,
     scratch: Out<u64>,
     carries: Out<u64>,
-    #[shared(Rows::<K, T>::SHARED)] shared: Shared<u32>,
+    #[shared(shared_len::<K, T>())] shared: Shared<u32>,
 ) {
     let (grid, items) = (
         Grid::new(thread, plan, scratch, shared),
@@ -119,9 +147,12 @@ pub fn measure_runs<K: Integer, L: Integer>(
     plan: Plan,
     scratch: Out<u64>,
     carries: Out<u64>,
-    #[shared(Rows::<K, u16>::SHARED)] shared: Shared<u32>,
+    #[shared(Rows::<K, u16>::shared_len(BLOCK))] shared: Shared<u32>,
 ) {
-    let mut part = Part::<K, u16>::next(Grid::new(thread, plan, scratch, shared), Read(keys));
+    let mut part = Part::<K, u16>::next(
+        Grid::<BLOCK>::new(thread, plan, scratch, shared),
+        Read(keys),
+    );
     let places = part.values();
     part.load(
         (Read(keys).map(|key| (key, ())), keys.len()),
@@ -140,7 +171,8 @@ pub fn measure_runs<K: Integer, L: Integer>(
     let since = |head: usize, place: u16| {
         L::from_word((place - if head == 0 { 0 } else { places.get(head - 1) }).into())
     };
-    let (before, runs) = part.store((run_keys, Some(lengths)), note_places, |head| {
+    let before = part.heads_before(note_places);
+    let runs = part.store(before, (run_keys, Some(lengths)), |head| {
         since(head, places.get(head))
     });
     if part.warp.lane() == 0 {
@@ -157,7 +189,7 @@ pub fn measure_runs<K: Integer, L: Integer>(
 }
 
 /// Writes the key of each run, and their number.
-#[kernel(K = [u32, u64], block = BLOCK, min_blocks = 4)]
+#[kernel(K = [u32, u64], block = DEDUP_BLOCK, min_blocks = 4)]
 pub fn dedup<K: Integer>(
     thread: &Thread,
     keys: In<K>,
@@ -165,16 +197,19 @@ pub fn dedup<K: Integer>(
     count: Out<u64>,
     plan: Plan,
     scratch: Out<u64>,
-    #[shared(Rows::<K, ()>::SHARED)] shared: Shared<u32>,
+    #[shared(Rows::<K, ()>::shared_len(DEDUP_BLOCK))] shared: Shared<u32>,
 ) {
-    let mut part = Part::<K, ()>::next(Grid::new(thread, plan, scratch, shared), Counting(0));
+    let mut part = Part::<K, ()>::next(
+        Grid::<DEDUP_BLOCK>::new(thread, plan, scratch, shared),
+        Counting(0),
+    );
     part.load(
         (Read(keys).map(|key| (key, ())), keys.len()),
         (),
         |a, b| a == b,
         |_, _| (),
     );
-    if let (_, Some(runs)) = part.store((run_keys, None), || (), |_| 0u32) {
+    if let Some(runs) = part.store(part.heads_before(|| ()), (run_keys, None), |_| 0u32) {
         count.set(0, runs);
     }
 }

@@ -3,7 +3,6 @@
 //! The head of a run is its first item. The place after the last item counts as a head too, so that
 //! every run is ended by one.
 
-use super::BLOCK;
 use crate::collective::carries::NONE;
 use crate::collective::staged::{MAX_ROWS, Staged, Tiling, lined_up, load_rows};
 use crate::hardware::unroll::opaque;
@@ -37,10 +36,16 @@ impl<K, V> Tiling for Rows<K, V> {
 impl<K, V> Rows<K, V> {
     /// The items in a lane's stretch, which are at most 64.
     pub const OWN_LEN: usize = Self::ROWS * Self::LEN;
-    pub const TILE_LEN: usize = BLOCK * Self::OWN_LEN;
-    /// The `u32`s of shared memory.
-    pub const SHARED: usize =
-        LookBack::shared_len::<u64>() + Self::TILE_LEN * (size_of::<K>() + size_of::<V>()) / 4;
+
+    /// The `u32`s in which a `block` of threads parks its tile.
+    pub const fn parked_len(block: usize) -> usize {
+        block * Self::OWN_LEN * (size_of::<K>() + size_of::<V>()) / 4
+    }
+
+    /// Those and the look-back's.
+    pub const fn shared_len(block: usize) -> usize {
+        LookBack::shared_len::<u64>() + Self::parked_len(block)
+    }
 }
 
 /// A lane's stretch of items.
@@ -69,10 +74,10 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
     /// The running warp's part of the next tile, which is prefetched from `columns`. That only slows
     /// a kernel that does little with its items, so those pass columns with no memory.
     #[inline(always)]
-    pub fn next(grid: Grid<'a, BLOCK>, columns: impl Columns) -> Self {
+    pub fn next<const BLOCK: usize>(grid: Grid<'a, BLOCK>, columns: impl Columns) -> Self {
         let (warp, look_back) = (
             grid.thread.warp(),
-            grid.next_tile(columns, Rows::<K, V>::TILE_LEN),
+            grid.next_tile(columns, BLOCK * Self::OWN_LEN),
         );
         let (key_words, value_words) = (
             Self::LEN * size_of::<K>() / 4,
@@ -209,17 +214,11 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
         );
     }
 
-    /// Writes the keys, and `total(head)` for each run that a head ends if there are `totals`. Returns the
-    /// number of heads before the part, and in one thread that of all runs. `prepare` runs first, while
-    /// the look-back is under way.
+    /// The number of heads before the part. While the look-back is under way, this packs the keys and
+    /// calls `prepare`, and a barrier follows.
     #[inline(always)]
-    pub fn store<T: Pod>(
-        &self,
-        (run_keys, totals): (Out<K>, Option<Out<T>>),
-        prepare: impl FnOnce(),
-        total: impl Fn(usize) -> T,
-    ) -> (usize, Option<u64>) {
-        let before = self.look_back.warp_prefix(
+    pub fn heads_before(&self, prepare: impl FnOnce()) -> usize {
+        self.look_back.warp_prefix(
             u64::from(self.heads),
             0,
             |a, b| a + b,
@@ -235,7 +234,18 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
                 }
                 prepare();
             },
-        ) as usize;
+        ) as usize
+    }
+
+    /// Writes the keys after so many heads `before`, and `total(head)` for each run that a head ends if
+    /// there are `totals`. One thread gets the number of all runs.
+    #[inline(always)]
+    pub fn store<T: Pod>(
+        &self,
+        before: usize,
+        (run_keys, totals): (Out<K>, Option<Out<T>>),
+        total: impl Fn(usize) -> T,
+    ) -> Option<u64> {
         // Hidden, these lengths stay 32 bits wide.
         let keys = opaque(self.heads - u32::from(self.holds_end)) as usize;
         if keys > 0 {
@@ -267,10 +277,7 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
                 },
             );
         }
-        (
-            before,
-            (self.holds_end && self.warp.lane() == 0).then_some((before + keys) as u64),
-        )
+        (self.holds_end && self.warp.lane() == 0).then_some((before + keys) as u64)
     }
 
     /// The [link](crate::collective::carries) of a part that has so many heads `before` it.

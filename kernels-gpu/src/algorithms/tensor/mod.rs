@@ -1,7 +1,7 @@
 //! The general product on Hopper's tensor cores, for `f64` and the 16-bit floats.
 //!
 //! A block stays on its multiprocessor and works through tiles of `c`. One thread has the copy engine
-//! fill a [ring](ring) of stages with slabs of `a` and `b`, and the other warpgroups multiply them.
+//! fill a ring of stages with slabs of `a` and `b`, and the other warpgroups multiply them.
 //! The engine reads zeros past the edges, so only the stores look out for those.
 
 mod doubles;
