@@ -29,6 +29,8 @@ pub(crate) struct DeviceState {
     pub backend: Box<dyn Backend>,
     pub allocated_bytes: AtomicUsize,
     pub(super) cache: Mutex<Cache>,
+    /// Held while memory goes back to the driver, so that no thread finds it in neither place.
+    releasing: Mutex<()>,
     /// The start and the bytes of each pinned allocation.
     pub pinned: Mutex<BTreeMap<usize, usize>>,
     kept: Weak<KeptSlot>,
@@ -87,6 +89,7 @@ impl Device {
         let kept = Arc::default();
         let state = Arc::new(DeviceState {
             cache: Mutex::new(Cache::new(backend.cache_limit())),
+            releasing: Mutex::default(),
             backend: Box::new(backend),
             allocated_bytes: AtomicUsize::new(0),
             pinned: Mutex::default(),
@@ -183,6 +186,7 @@ impl Device {
     /// Frees the cache of dropped buffers, and the device and pinned memory that calls on slices
     /// and large copies keep for next time. This happens by itself when the device is full.
     pub fn release_cached(&self) {
+        let _releasing = lock(&self.state().releasing);
         if let Some(kept) = self
             .state()
             .kept

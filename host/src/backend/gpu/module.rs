@@ -211,14 +211,14 @@ fn compiler_log(ptx: &str) -> String {
     let mut module = ptr::null_mut();
     // SAFETY: there are two options and two values, and the log has the stated room.
     unsafe {
-        sys::cuModuleLoadDataEx(
+        let result = sys::cuModuleLoadDataEx(
             &raw mut module,
             ptx.as_ptr().cast(),
             2,
             options.as_mut_ptr(),
             values.as_mut_ptr(),
         );
-        if !module.is_null() {
+        if result == sys::CUresult::CUDA_SUCCESS {
             sys::cuModuleUnload(module);
         }
     }

@@ -23,6 +23,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD: usize = 2;
+const CREATE: &str = "create a stream";
 
 pub struct GpuQueue {
     pub(super) context: Context,
@@ -52,7 +53,6 @@ impl GpuQueue {
     /// # Safety
     /// A `foreign` stream must belong to the GPU's context and outlive the queue.
     pub(super) unsafe fn new(gpu: &Gpu, foreign: Option<CUstream>) -> Result<Self> {
-        const ACTION: &str = "create a stream";
         if foreign.is_some_and(|stream| stream.addr() == PER_THREAD) {
             return Err(Error::invalid(
                 "the per-thread stream handle names another stream on each thread; \
@@ -62,20 +62,15 @@ impl GpuQueue {
         let _current = gpu.context.enter()?;
         // SAFETY: the memory is zeroed before anything reads it.
         let mapped = unsafe {
-            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>()).or_explain(ACTION)?;
+            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>()).or_explain(CREATE)?;
             bytes.write_bytes(0, size_of::<Mapped>());
-            bytes.cast()
+            bytes
         };
-        let mut raw = foreign.unwrap_or(ptr::null_mut());
-        let created = match foreign {
-            Some(_) => Ok(()),
-            // SAFETY: the driver writes one handle. cust would drop the flag.
-            None => unsafe {
-                sys::cuStreamCreate(&raw mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING as u32)
-            }
-            .or_explain(ACTION),
-        };
-        let queue = Self {
+        let raw = foreign.map_or_else(create_stream, Ok).inspect_err(|_| {
+            // SAFETY: nothing else has the memory.
+            let _ = unsafe { memory::cuda_free_locked(mapped) };
+        })?;
+        Ok(Self {
             context: gpu.context,
             modules: gpu.modules.clone(),
             // SAFETY: in cust 0.3.2 the handle is the only field, and there is no such constructor.
@@ -83,9 +78,8 @@ impl GpuQueue {
             owns_stream: foreign.is_none(),
             is_shared: AtomicBool::new(foreign.is_some()),
             launched: AtomicU64::new(0),
-            mapped,
-        };
-        created.map(|()| queue)
+            mapped: mapped.cast(),
+        })
     }
 
     /// The handle, for other code.
@@ -195,6 +189,15 @@ impl GpuQueue {
         }
         .or_explain("launch the kernel")
     }
+}
+
+/// The handle is used only after a success, since a failure may leave one that the driver has freed.
+fn create_stream() -> Result<CUstream> {
+    let mut raw = ptr::null_mut();
+    // SAFETY: the driver writes one handle. cust would drop the flag.
+    unsafe { sys::cuStreamCreate(&raw mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING as u32) }
+        .or_explain(CREATE)?;
+    Ok(raw)
 }
 
 /// A fault record names a kernel and not a launch. Kernels that share a bit are taken for one.
@@ -347,7 +350,7 @@ impl Drop for GpuQueue {
         // SAFETY: no kernel is left to write the record, and neither field is used again.
         unsafe {
             let _ = memory::cuda_free_locked(self.mapped.cast::<u8>());
-            if self.owns_stream && !self.as_raw().is_null() {
+            if self.owns_stream {
                 ManuallyDrop::drop(&mut self.stream);
             }
         }
