@@ -137,3 +137,21 @@ fn an_address_is_waited_for_until_that_succeeds() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_release_waits_for_the_memory_that_another_thread_is_freeing() -> Result<()> {
+    let device = Device::emulator();
+    let (mock, stream) = Mock::stream(&device);
+    drop(stream.zeros::<u8>(4)?);
+    std::thread::scope(|scope| {
+        let _stalled = lock(&mock.0);
+        scope.spawn(|| device.release_cached());
+        while device.cached_bytes() > 0 {
+            std::thread::yield_now();
+        }
+        let second = scope.spawn(|| device.release_cached());
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        assert!(!second.is_finished());
+    });
+    Ok(())
+}

@@ -6,7 +6,8 @@ use tests::*;
 on_both!(memory_in_use_is_not_overwritten_late);
 on_gpu!(
     a_full_card_gives_up_its_cache_large,
-    data_comes_off_a_full_card_large
+    data_comes_off_a_full_card_large,
+    a_stream_with_no_room_spoils_no_other_large
 );
 
 fn address(stream: &Stream, slice: Slice<u32>) -> host::Result<u64> {
@@ -119,6 +120,26 @@ fn data_comes_off_a_full_card_large(stream: &Stream) -> Outcome {
     let _ballast = ballast(device)?;
     for len in [16 << 20, 64 << 20] {
         assert!(stream.download(data.slice(..len)?)? == vec![7; len]);
+    }
+    Ok(())
+}
+
+fn a_stream_with_no_room_spoils_no_other_large(stream: &Stream) -> Outcome {
+    let (device, _turn) = (stream.device(), whole_gpu());
+    let (ballast, mut streams, mut refused) = (ballast(device)?, Vec::new(), 0);
+    while refused < 16 && streams.len() < 4096 {
+        match device.stream() {
+            Ok(stream) => streams.push(stream),
+            Err(_) => refused += 1,
+        }
+    }
+    assert_eq!(refused, 16);
+    drop(ballast);
+    for _ in 0..64 {
+        streams.push(device.stream()?);
+    }
+    for stream in &streams {
+        assert_eq!(stream.max(&stream.upload(&[3i64, 9])?)?, 9);
     }
     Ok(())
 }
