@@ -29,7 +29,7 @@ pub(crate) struct DeviceState {
     pub backend: Box<dyn Backend>,
     pub allocated_bytes: AtomicUsize,
     pub(super) cache: Mutex<Cache>,
-    /// Held while memory goes back to the driver, so that no thread finds it in neither place.
+    /// Held during `release_cached`, so that a second caller does not give up before the memory is free.
     releasing: Mutex<()>,
     /// The start and the bytes of each pinned allocation.
     pub pinned: Mutex<BTreeMap<usize, usize>>,

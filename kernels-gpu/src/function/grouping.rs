@@ -345,6 +345,7 @@ impl<'a, P: Pipeline> KeyRuns<'a, P> {
             );
         } else {
             let grid = Grid::new(call.thread, call.pass.look_back, call.scratch, call.shared);
+            let columns = pipeline.columns();
             let items = (
                 pipeline.map(|(key, value)| (key, map(value))),
                 call.pass.len,
@@ -352,6 +353,7 @@ impl<'a, P: Pipeline> KeyRuns<'a, P> {
             call.finish(runs::reduce(
                 (grid, call.spare),
                 items,
+                columns,
                 is_same,
                 monoid,
                 (keys, totals),

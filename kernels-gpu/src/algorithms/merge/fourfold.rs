@@ -1,12 +1,13 @@
 //! Two passes of a merge sort in one trip through memory: a block merges its tile from four inputs.
 
-use super::passes::{Pass, Pieces};
+use super::passes::{Pass, Pieces, TASK_WORDS};
 use crate::collective::merge_path::Tile;
 use crate::collective::step::{Phase, Step};
 use crate::simt::run::Fixed;
 use crate::{Out, Pod, Warp, unroll};
 
 const WAYS: usize = 4;
+const _: () = assert!(WAYS == TASK_WORDS, "each input has a word of the scratch");
 /// The threads that search for the ends of a tile.
 pub const SEARCHERS: usize = 2 * WAYS;
 /// The low bits of a word of the scratch, which are the length of an input. The others are its start.

@@ -12,7 +12,7 @@ use crate::collective::operator::{Least, Monoid, Operator, Sum};
 use crate::collective::staged::Staged;
 use crate::collective::tails::earlier_lanes;
 use crate::hardware::unroll::closure_once;
-use crate::iter::{Counting, Pair, Pipeline, Read, Yields, Zip};
+use crate::iter::{Columns, Counting, Pair, Pipeline, Read, Yields, Zip};
 use crate::lookback::{Grid, Plan};
 use crate::simt::run::{RunLen, Slots};
 use crate::{In, Integer, Number, Out, Pod, Shared, Thread, WARP_SIZE, kernel};
@@ -37,15 +37,17 @@ pub(crate) const fn shared_len<K, A: Pod>() -> usize {
 }
 
 /// Writes the first key of each run, and its total but for the carries. One thread gets their number.
+/// It prefetches the columns `ahead`.
 #[inline(always)]
 pub(crate) fn reduce<K: Pod, A: Pod>(
     (grid, carries): (Grid<BLOCK>, Out<u64>),
     items: (impl Yields<(K, A)>, usize),
+    ahead: impl Columns,
     is_same: impl Fn(K, K) -> bool,
     Monoid { identity, op, .. }: Monoid<A, impl Fn(A, A) -> A>,
     (run_keys, totals): (Out<K>, Out<A>),
 ) -> Option<u64> {
-    let mut part = Part::<K, A>::next(grid, Counting(0));
+    let mut part = Part::<K, A>::next(grid, ahead);
     let (warp, slots, mut carry) = (part.warp, part.values(), identity);
     let seams = Seams::new(grid.staging::<u64>().skip(Rows::<K, A>::parked_len(BLOCK)));
     part.load(
@@ -128,6 +130,7 @@ pub fn reduce_runs<K: Integer, T: Number, O: Operator>(
     if let Some(runs) = reduce(
         (grid, carries),
         items,
+        Read(keys),
         |a, b| a == b,
         O::monoid(flip),
         (run_keys, totals),
@@ -199,6 +202,7 @@ pub fn dedup<K: Integer>(
     scratch: Out<u64>,
     #[shared(Rows::<K, ()>::shared_len(DEDUP_BLOCK))] shared: Shared<u32>,
 ) {
+    // A prefetch would only slow this.
     let mut part = Part::<K, ()>::next(
         Grid::<DEDUP_BLOCK>::new(thread, plan, scratch, shared),
         Counting(0),

@@ -71,8 +71,7 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
     const OWN_LEN: usize = Rows::<K, V>::OWN_LEN;
     pub const LEN: usize = WARP_SIZE * Self::OWN_LEN;
 
-    /// The running warp's part of the next tile, which is prefetched from `columns`. That only slows
-    /// a kernel that does little with its items, so those pass columns with no memory.
+    /// The running warp's part of the next tile, which is prefetched from `columns`.
     #[inline(always)]
     pub fn next<const BLOCK: usize>(grid: Grid<'a, BLOCK>, columns: impl Columns) -> Self {
         let (warp, look_back) = (
@@ -206,7 +205,7 @@ impl<'a, K: Pod, V: Pod> Part<'a, K, V> {
                 let is_head = heads[k / 32] >> (k % 32) & 1 != 0;
                 let value = value(row, place, is_head);
                 if is_head {
-                    // SAFETY: there is a slot for each item, and this passes at most one.
+                    // SAFETY: a part starts on 16 bytes, and has a slot for each item. This passes at most one.
                     unsafe { own.slot_at(bytes) }.set(0, value);
                     bytes += size_of::<T>() as u32;
                 }

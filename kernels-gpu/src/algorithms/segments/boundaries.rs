@@ -13,7 +13,7 @@ pub struct Place {
     pub(super) span: Span,
     /// The index of the tile's first element.
     pub(super) start: usize,
-    /// The elements in a thread's stretch, which are at most 32.
+    /// The elements in a thread's stretch, which are fewer than 32.
     pub(super) own_len: u32,
 }
 

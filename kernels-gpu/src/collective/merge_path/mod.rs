@@ -158,7 +158,7 @@ impl<'a, T: Pod, F: Fn(&T, &T) -> bool> Tile<'a, T, F> {
             let (mut i, mut j) = ((start + from_a) * size, (middle + outputs - from_a) * size);
             let (middle, end) = (middle * size, end * size);
             // An input that has run out shows some other item of the two, which is never taken.
-            // SAFETY: `i` stops at `middle`, which is before `end`, and that is at most the tile's end.
+            // SAFETY: `i` stops at `middle`, `j` is read only before `end`, and both are within the tile.
             unsafe {
                 let (mut a, mut b) = (self.at(i), self.at(j.min(end - size)));
                 unroll!(k in 0..Self::OWN_LEN => {

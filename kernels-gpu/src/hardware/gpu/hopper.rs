@@ -93,13 +93,13 @@ const fn step(across: bool) -> usize {
 }
 
 /// The upper word of a descriptor: the packets from 8 rows to the next, and the swizzle of 128 bytes.
-const DESCRIPTOR_HIGH: u32 = BOX_ALIGN as u32 / 16 | 1 << 30;
+const DESCRIPTOR_HIGH: u32 = (BOX_ALIGN as u32 / 16) | (1 << 30);
 
 /// The lower word: where the slabs start, and the packets from one to the next.
 #[inline(always)]
 fn descriptor(address: u64) -> u32 {
     const NEXT_SLAB: u32 = (ROW_BYTES * ROW_BYTES / 2 / 16) as u32;
-    address as u32 / 16 % (1 << 14) | NEXT_SLAB << 16
+    (address as u32 / 16 % (1 << 14)) | (NEXT_SLAB << 16)
 }
 
 impl Core<'_> {
