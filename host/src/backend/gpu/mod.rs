@@ -9,6 +9,7 @@ mod hopper;
 mod module;
 mod queue;
 mod rewrite;
+mod room;
 mod tensor_map;
 
 pub use discover::{adopt, list, open};
@@ -76,7 +77,8 @@ impl Backend for Gpu {
     fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
         let _current = self.context.enter()?;
         // SAFETY: the memory is only ever read as `Pod`, for which any bytes will do.
-        unless_full(unsafe { memory::cuda_malloc::<u8>(bytes) }.map(|pointer| pointer.as_raw()))
+        let allocated = room::allocating(|| unsafe { memory::cuda_malloc::<u8>(bytes) });
+        unless_full(allocated.map(|pointer| pointer.as_raw()))
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {

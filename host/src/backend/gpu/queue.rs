@@ -4,7 +4,7 @@ use super::context::{Context, Restore};
 use super::event::GpuEvent;
 use super::failure::Explain;
 use super::module::{Loaded, Modules};
-use super::{Gpu, graph, hopper, tensor_map};
+use super::{Gpu, graph, hopper, room, tensor_map};
 use crate::backend::{
     Command, Event, Executable, Launch, Queue, RESULT_BYTES, RawArg, lock, own_event,
 };
@@ -12,7 +12,7 @@ use crate::{Dim3, Error, Result};
 use cust::context::CurrentContext;
 use cust::memory::{self, AsyncCopyDestination, DevicePointer, DeviceSlice};
 use cust::stream::Stream;
-use cust::sys::{self, CUstream, CUstream_flags, CUstreamCaptureStatus};
+use cust::sys::{self, CUstream, CUstreamCaptureStatus};
 use kernels_gpu::{__private::MAX_PARAMS, entry::Fault};
 use smallvec::SmallVec;
 use std::ffi::c_void;
@@ -23,7 +23,6 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD: usize = 2;
-const CREATE: &str = "create a stream";
 
 pub struct GpuQueue {
     pub(super) context: Context,
@@ -62,14 +61,17 @@ impl GpuQueue {
         let _current = gpu.context.enter()?;
         // SAFETY: the memory is zeroed before anything reads it.
         let mapped = unsafe {
-            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>()).or_explain(CREATE)?;
+            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>())
+                .or_explain("create a stream")?;
             bytes.write_bytes(0, size_of::<Mapped>());
             bytes
         };
-        let raw = foreign.map_or_else(create_stream, Ok).inspect_err(|_| {
-            // SAFETY: nothing else has the memory.
-            let _ = unsafe { memory::cuda_free_locked(mapped) };
-        })?;
+        let raw = foreign
+            .map_or_else(room::create_stream, Ok)
+            .inspect_err(|_| {
+                // SAFETY: nothing else has the memory.
+                let _ = unsafe { memory::cuda_free_locked(mapped) };
+            })?;
         Ok(Self {
             context: gpu.context,
             modules: gpu.modules.clone(),
@@ -189,15 +191,6 @@ impl GpuQueue {
         }
         .or_explain("launch the kernel")
     }
-}
-
-/// The handle is used only after a success, since a failure may leave one that the driver has freed.
-fn create_stream() -> Result<CUstream> {
-    let mut raw = ptr::null_mut();
-    // SAFETY: the driver writes one handle. cust would drop the flag.
-    unsafe { sys::cuStreamCreate(&raw mut raw, CUstream_flags::CU_STREAM_NON_BLOCKING as u32) }
-        .or_explain(CREATE)?;
-    Ok(raw)
 }
 
 /// A fault record names a kernel and not a launch. Kernels that share a bit are taken for one.
