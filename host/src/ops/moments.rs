@@ -53,7 +53,7 @@ pub fn launch_mean<T: Number>(
 /// let input = stream.upload(&[30i32, 10, 40, 20])?;
 /// let mut result = stream.zeros::<f64>(1)?;
 /// ops::variance(&stream, &input, 0, &mut result)?;
-/// assert_eq!(stream.download(&result)?, [125.0]);
+/// assert!((stream.get(&result, 0)? - 125.0).abs() < 1e-12);
 /// # Ok::<(), host::Error>(())
 /// ```
 pub fn variance<'a, T: Number>(

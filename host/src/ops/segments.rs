@@ -95,7 +95,7 @@ pub fn segmented_reduce<'a, T: Number, I: Integer>(
 /// let input = stream.upload(&[1i32, 2, 4, 8])?;
 /// let offsets = stream.upload(&[0u32, 3, 3, 4])?;
 /// let mut sums = stream.zeros::<i32>(4)?;
-/// ops::segmented_scan(&stream, Mode::Inclusive, &input, &offsets, &mut sums)?;
+/// ops::segmented_scan(&stream, Mode::INCLUSIVE, &input, &offsets, &mut sums)?;
 /// assert_eq!(stream.download(&sums)?, [1, 3, 7, 8]);
 /// # Ok::<(), host::Error>(())
 /// ```
