@@ -14,14 +14,14 @@ check_installed() {
     (cd "$scratch" && "$1" vecadd --n 1000 --json) | jq --exit-status .verified
 }
 
-# check_starter SED_SCRIPT [CARGO_OPTION...]: the script turns its paths into another source.
+# check_starter SED_SCRIPT: the script turns its paths into another source.
 check_starter() (
     need_rust_source
     cp -R "$root/examples/starter" "$scratch"
     cp "$root/Cargo.lock" "$root/rust-toolchain.toml" "$scratch/starter"
     cd "$scratch/starter"
     sed -i "$1" Cargo.toml
-    cargo run --release "${@:2}" >"$scratch/said"
+    cargo run --release >"$scratch/said"
     expect "10 [0.60653067, 0.60653067, 0.60653067]" "$scratch/said"
     grep -qa '.entry revenue' "$CARGO_TARGET_DIR/release/starter" || fail "the starter has no PTX"
 )
@@ -48,8 +48,16 @@ for crate in "${published[@]}"; do
 done
 cargo install --path "$scratch/host-$version" --root "$scratch/packaged" "${patches[@]}"
 check_installed "$scratch/packaged/bin/host"
-check_starter "s|\"../../host\"|\"../host-$version\"|; s|../../kernels-gpu/builder|../kernels-gpu-builder-$version|
-    /^\[patch/,/^find/d" "${patches[@]}"
+# The starter names versions, as it would for a registry, and its manifest patches the packages in.
+script="s|path = \"../../host/no-toolkit\"|path = \"$root/host/no-toolkit\"|
+    s|path = \"\.\./[^\"]*\"|version = \"$version\"|"
+for crate in "${published[@]}"; do
+    script+=$'\n'"/^\[patch/a $crate = { path = \"$scratch/$crate-$version\" }"
+done
+# The builder takes the patches of the workspace around the target directory.
+mkdir -p "$scratch/starter"
+ln -s "$CARGO_TARGET_DIR" "$scratch/starter/target"
+CARGO_TARGET_DIR=$scratch/starter/target check_starter "$script"
 
 archive=$(scripts/release.sh "$scratch/dist")
 tar --extract --file "$archive" --directory "$scratch"
