@@ -175,17 +175,22 @@ fn location(description: &Json) -> Table {
     table
 }
 
-/// Where `kernels-gpu` is: where the package has it from, or else beside `host`.
+/// Where `kernels-gpu` is: where the package has it from, or else where it has `host` from.
 fn kernels_gpu(dependencies: &Dependencies) -> Table {
     let named = |name| dependencies.values().find(|each| each["name"] == name);
+    let released = || Table::from_iter([("version".to_owned(), env!("CARGO_PKG_VERSION").into())]);
     match (named("kernels-gpu"), named("host")) {
+        // A checkout has it beside `host`. An unpacked package of `host` names it by version.
         (None, Some(host)) if host["path"].is_string() => {
-            at_path(&Path::new(text(&host["path"])).with_file_name("kernels-gpu"))
+            let beside = Path::new(text(&host["path"])).with_file_name("kernels-gpu");
+            if beside.join("Cargo.toml").exists() {
+                at_path(&beside)
+            } else {
+                released()
+            }
         }
         (Some(found), _) | (None, Some(found)) => location(found),
-        (None, None) => {
-            Table::from_iter([("version".to_owned(), env!("CARGO_PKG_VERSION").into())])
-        }
+        (None, None) => released(),
     }
 }
 
@@ -219,6 +224,24 @@ fn features_without_std(description: &Json, table: &Json) -> Vec<String> {
 mod tests {
     use super::*;
     use serde_json::json;
+
+    #[test]
+    fn a_host_outside_a_checkout_takes_the_released_kernels() {
+        let beside = |host: &Path| {
+            let description = json!({"name": "host", "path": host});
+            kernels_gpu(&Dependencies::from([("host".to_owned(), description)]))
+        };
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let checkout = folder.ancestors().nth(2).unwrap();
+        assert_eq!(
+            beside(&checkout.join("host")),
+            at_path(&checkout.join("kernels-gpu"))
+        );
+        assert_eq!(
+            beside(&folder.join("host-0.1.0"))["version"].as_str(),
+            Some(env!("CARGO_PKG_VERSION"))
+        );
+    }
 
     #[test]
     fn only_the_features_that_need_std_are_lost() {
