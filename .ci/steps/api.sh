@@ -18,7 +18,8 @@ for crate in "${crates[@]}"; do
             >"$scratch/api/$crate.txt"
 done
 
-cargo build --workspace --bin host
+# The tests have built the program. `cargo build` would choose other features, and compile it all again.
+cargo test --workspace --locked --no-run --quiet
 host=$target/debug/host
 for command in $("$host" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\).*/\1/p'); do
     [[ $command != help ]] || continue

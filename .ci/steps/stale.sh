@@ -56,7 +56,13 @@ loads "$scratch/bare" 1111111
 sed -i s/1111111/2222222/ src/lib.rs
 loads "$scratch/bare" 'Err("compiling edited kernels needs'
 expect "rustup component add rust-src" "$scratch/loaded"
-loads "$KERNELS_GPU_TOOLCHAIN" 2222222
+KERNELS_GPU_TOOLCHAIN=$scratch/bare cargo build >"$scratch/said" 2>&1
+! grep Compiling "$scratch/said" || fail "with no source, a build with no edit compiled the crate again"
+
+# The source arrives, and nothing else changes.
+ln -s "$KERNELS_GPU_TOOLCHAIN/lib" "$scratch/bare"
+ln -sf "$KERNELS_GPU_TOOLCHAIN"/bin/{cargo,rustc} "$scratch/bare/bin"
+loads "$scratch/bare" 2222222
 expect 1111111 ptx/put.ptx
 
 sed -i s/2222222/3333333/ src/lib.rs

@@ -77,8 +77,11 @@ impl Toolchain {
         let (cargo, rustc) = (tool("CARGO", "cargo"), tool("RUSTC", "rustc"));
         let library =
             Path::new(ask(&rustc, "--print=sysroot")?.trim()).join("lib/rustlib/src/rust/library");
-        // While this is missing cargo runs the script on every build, and so notices its arrival.
-        watch(&library.join("core/Cargo.toml"));
+        // While this is missing, the folder above shows its arrival. To watch a missing file would
+        // have cargo compile the crate again on every build.
+        let manifest = library.join("core/Cargo.toml");
+        let mut nearest = manifest.ancestors();
+        watch(nearest.find(|path| path.exists()).unwrap_or(&manifest));
         if !library.join("core").is_dir() {
             let cure =
                 "compiling edited kernels needs Rust's source: run `rustup component add rust-src`";
