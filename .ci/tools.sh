@@ -92,3 +92,11 @@ copy_tree() {
     git ls-files -z --cached --others --exclude-standard |
         tar --create --null --ignore-failed-read --files-from - | tar --extract --directory "$1"
 }
+
+# Sets `host` to the program that the tests build. `cargo build` would choose other features, and
+# compile it all again.
+build_host() {
+    cargo test --workspace --locked --no-run --quiet
+    # shellcheck disable=SC2034
+    host=$target/debug/host
+}

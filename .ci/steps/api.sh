@@ -18,9 +18,7 @@ for crate in "${crates[@]}"; do
             >"$scratch/api/$crate.txt"
 done
 
-# The tests have built the program. `cargo build` would choose other features, and compile it all again.
-cargo test --workspace --locked --no-run --quiet
-host=$target/debug/host
+build_host
 for command in $("$host" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z][a-z-]*\).*/\1/p'); do
     [[ $command != help ]] || continue
     "$host" "$command" --help >"$scratch/help"

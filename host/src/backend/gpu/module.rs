@@ -7,7 +7,7 @@ use crate::backend::{DeviceInfo, Launch};
 use crate::{Error, Result};
 use cust::function::{Function, FunctionAttribute};
 use cust::module::Module;
-use cust::sys::{self, CUfunction_attribute, CUjit_option};
+use cust::sys::{self, CUfunction_attribute, CUjit_option, CUresult};
 use kernels_gpu::entry::{CONSTANT_SYMBOL, Entry};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_void};
@@ -17,6 +17,7 @@ use std::{mem, ptr};
 
 /// `CUDA_ERROR_UNSUPPORTED_PTX_VERSION`.
 const PTX_TOO_NEW: i32 = 222;
+const LOG_BYTES: usize = 4096;
 
 /// A context's loaded entries, by the address of their description.
 pub struct Modules {
@@ -104,10 +105,15 @@ impl Modules {
                 cause,
             })?;
         let ptx = &*ptx;
-        // New drivers too run out of predicates for the ballots, in some users' functions.
-        let module = Module::from_ptx(ptx, &[])
-            .or_else(|_| Module::from_ptx(rewrite::without_ballots(ptx), &[]))
-            .map_err(|_| self.explain_refusal(ptx))?;
+        let module = match compile(ptx, None) {
+            // New drivers too run out of predicates for the ballots, in some users' functions.
+            // A shortage of memory may pass, and must not leave the slower form loaded for good.
+            Err(failure) if failure != CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
+                compile(&rewrite::without_ballots(ptx), None)
+            }
+            other => other,
+        }
+        .map_err(|_| self.explain_refusal(ptx))?;
         let function = module.get_function(entry.name()).or_explain(ACTION)?;
         // SAFETY: a function is a handle that holds while its module is loaded, and `Loaded` keeps both.
         let function = unsafe { mem::transmute::<Function<'_>, Function<'static>>(function) };
@@ -197,31 +203,41 @@ fn raw_module(module: &Module) -> sys::CUmodule {
     unsafe { mem::transmute_copy(module) }
 }
 
-/// Compiles refused PTX again to get the compiler's words, which cust does not ask for.
-fn compiler_log(ptx: &str) -> String {
-    let (ptx, mut log) = (CString::new(ptx).unwrap_or_default(), [0u8; 4096]);
+/// Loads `ptx`, and leaves the compiler's errors in the `log`. cust's own call has no log, and
+/// unloads whatever handle a failure leaves.
+fn compile(ptx: &str, log: Option<&mut [u8; LOG_BYTES]>) -> std::result::Result<Module, CUresult> {
+    let ptx = CString::new(ptx).unwrap_or_default();
     let mut options = [
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
     ];
+    let (count, log) = log.map_or((0, ptr::null_mut()), |log| (2, log.as_mut_ptr()));
     let mut values = [
-        log.as_mut_ptr().cast::<c_void>(),
-        ptr::without_provenance_mut(log.len() - 1),
+        log.cast::<c_void>(),
+        ptr::without_provenance_mut(LOG_BYTES - 1),
     ];
     let mut module = ptr::null_mut();
-    // SAFETY: there are two options and two values, and the log has the stated room.
-    unsafe {
-        let result = sys::cuModuleLoadDataEx(
+    // SAFETY: each counted option has its value, and the log has the stated room.
+    let result = unsafe {
+        sys::cuModuleLoadDataEx(
             &raw mut module,
             ptx.as_ptr().cast(),
-            2,
+            count,
             options.as_mut_ptr(),
             values.as_mut_ptr(),
-        );
-        if result == sys::CUresult::CUDA_SUCCESS {
-            sys::cuModuleUnload(module);
-        }
+        )
+    };
+    match result {
+        // SAFETY: in cust 0.3.2 the handle is the only field, and there is no such constructor.
+        CUresult::CUDA_SUCCESS => Ok(unsafe { mem::transmute::<sys::CUmodule, Module>(module) }),
+        failure => Err(failure),
     }
+}
+
+/// Compiles refused PTX again to get the compiler's words.
+fn compiler_log(ptx: &str) -> String {
+    let mut log = [0; LOG_BYTES];
+    let _ = compile(ptx, Some(&mut log));
     CStr::from_bytes_until_nul(&log)
         .unwrap_or_default()
         .to_string_lossy()
