@@ -17,7 +17,8 @@ trap 'rm -rf "$scratch"' EXIT
 # A step gets a toolchain for PTX only by asking, so that the others prove that they need none.
 given_toolchain=${KERNELS_GPU_TOOLCHAIN:-}
 unset KERNELS_GPU_TOOLCHAIN KERNELS_GPU_PTX
-export CARGO_INCREMENTAL=0
+# Neither is of use here, and both take time.
+export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=false
 
 fail() {
     echo "error: $*" >&2

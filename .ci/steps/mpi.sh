@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # host-mpi on a real MPI, with every rank on the emulator.
-source .ci/tools.sh
+source .ci/compatibility.sh
 
 need_rust_source
 conda_install mpi mpich libclang
@@ -15,6 +15,8 @@ cd host/mpi
 export MPIR_CVAR_ENABLE_HEAVY_YIELD=1
 cargo test --locked --no-fail-fast -- --test-threads=1
 cargo clippy --all-targets -- -D warnings
+list_api '' host-mpi
+compare_api
 
 # 100,000 numbers as NumPy saves them. Each is the bytes of a line of text, which make a finite float.
 {
