@@ -121,7 +121,10 @@ pub fn reduce(
         words: compiled.needs.words,
         launch: &launch,
     };
-    let call = format!("{}({})", compiled.entry.name(), described.join(", "));
+    // A name alone may stand for several functions.
+    let Compiled { module, entry, .. } = compiled;
+    let (name, id, described) = (entry.name(), entry.id(), described.join(", "));
+    let call = format!("{module}::{name}({described}), which is kernel {id:x}");
     ranks.reduce(call, reduction, result)
 }
 

@@ -26,7 +26,7 @@ pub fn common_length<const N: usize>(
             .or(payload.downcast_ref::<String>().map(String::as_str))
             .unwrap_or("no message");
         Error::invalid(format!(
-            "`{function}` panicked while it found the length of its sources: {cause}"
+            "`{function}` panicked while it computed a length, a range or a count: {cause}"
         ))
     })?;
     let mut first = None;
@@ -61,7 +61,7 @@ impl<'a> Invocation<'a> {
     #[inline]
     pub unsafe fn new(
         stream: &'a Stream,
-        function: &'static str,
+        (module, function): (&'static str, &'static str),
         kernel: Option<(&'static Entry, Needs)>,
         lengths: Result<(usize, Extent)>,
         arguments: Vec<Argument<'a>>,
@@ -74,6 +74,7 @@ impl<'a> Invocation<'a> {
             let output_len = extent.output_len(needs.algorithm, len, &arguments)?;
             Ok((
                 Compiled {
+                    module,
                     entry,
                     needs,
                     extent,

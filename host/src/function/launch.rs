@@ -16,6 +16,8 @@ use smallvec::SmallVec;
 /// A function's kernel, for one choice of its generic arguments.
 #[derive(Clone, Copy)]
 pub struct Compiled {
+    /// The path of the module that defines the function.
+    pub module: &'static str,
     pub entry: &'static Entry,
     pub needs: Needs,
     pub extent: Extent,

@@ -48,8 +48,8 @@ pub fn merge_pairs<'a, K: Number, V: Number>(
     order: Order,
     output: (impl Into<SliceMut<'a, K>>, impl Into<SliceMut<'a, V>>),
 ) -> Result<()> {
-    let bits = |keys: Slice<'a, K>, values: Slice<'a, V>| {
-        same_len(("keys", keys.len()), ("values", values.len()))?;
+    let bits = |names: [_; 2], keys: Slice<'a, K>, values: Slice<'a, V>| {
+        same_len((names[0], keys.len()), (names[1], values.len()))?;
         Ok::<_, crate::Error>((keys.cast()?, values.cast()?))
     };
     let (keys, values) = (output.0.into(), output.1.into());
@@ -57,7 +57,8 @@ pub fn merge_pairs<'a, K: Number, V: Number>(
         ("the merged keys", keys.len()),
         ("the merged values", values.len()),
     )?;
-    let (a, b) = (bits(a.0.into(), a.1.into())?, bits(b.0.into(), b.1.into())?);
+    let a = bits(["a's keys", "a's values"], a.0.into(), a.1.into())?;
+    let b = bits(["b's keys", "b's values"], b.0.into(), b.1.into())?;
     merge_bits::<K::Bits, V::Bits>(
         stream,
         a,

@@ -76,7 +76,7 @@ pub fn check_ddof(len: usize, ddof: usize) -> Result<()> {
     match ddof < len {
         true => Ok(()),
         false => Err(Error::invalid(format!(
-            "a variance with a ddof of {ddof} needs more elements than that, not {len}"
+            "a variance with a ddof of {ddof} needs more than {ddof} elements, but got {len}"
         ))),
     }
 }

@@ -175,6 +175,10 @@ fn what_has_no_answer_is_named(stream: &Stream) -> Outcome {
             error_text(device.top_k(&[1, 2], 3, Order::Descending)),
             "k is 3, but there are only 2",
         ),
+        (
+            error_text(device.merge_pairs((&[1], &[1]), (&[1], &[1, 2]), Order::Ascending)),
+            "b's values has 2",
+        ),
     ] {
         assert!(text.contains(cause), "{text}");
     }

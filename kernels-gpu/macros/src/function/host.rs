@@ -114,7 +114,7 @@ impl Function {
             let #found = #api::common_length(#text, || { #(#visible)* #block });
             // SAFETY: the kernel was made from the same parameters and result.
             let #invocation = unsafe {
-                #api::Invocation::new(#stream, #text, #name::__kernel_for(#key), #found, [#(#locals),*].into())?
+                #api::Invocation::new(#stream, (::core::module_path!(), #text), #name::__kernel_for(#key), #found, [#(#locals),*].into())?
             };
             #invocation
         }

@@ -10,6 +10,7 @@ on_ranks! {
     reductions_have_one_device_s_bits: [1, 2, 3, 5], Emulator;
     a_fault_names_its_rank: [1, 2, 3, 5], CheckedEmulator;
     arguments_that_disagree_are_named: [3], CheckedEmulator;
+    functions_of_one_name_are_told_apart: [3], CheckedEmulator;
     what_cannot_be_distributed_is_refused: [2], CheckedEmulator;
 }
 
@@ -59,6 +60,29 @@ fn accumulate(x: &[f64], totals: &mut [f64]) -> f64 {
             *total
         })
         .sum()
+}
+
+mod plain {
+    use host::prelude::*;
+
+    const WEIGHT: f64 = 1.0;
+
+    #[gpu]
+    pub fn score(x: &[f64]) -> f64 {
+        x.gpu_iter().map(|x| WEIGHT * x).sum()
+    }
+}
+
+/// The function has the same text as the one above, and another meaning.
+mod heavy {
+    use host::prelude::*;
+
+    const WEIGHT: f64 = 2.0;
+
+    #[gpu]
+    pub fn score(x: &[f64]) -> f64 {
+        x.gpu_iter().map(|x| WEIGHT * x).sum()
+    }
 }
 
 fn reductions_have_one_device_s_bits(cluster: Cluster) -> Result<()> {
@@ -142,6 +166,18 @@ fn arguments_that_disagree_are_named(cluster: Cluster) -> Result<()> {
     );
     assert_failed(outcome, 1, "kinds has 3 elements, but amounts has 6");
     assert_eq!(priced(stream, &kinds, &amounts, &[2.0], 0.0)?, 2.0);
+    Ok(())
+}
+
+fn functions_of_one_name_are_told_apart(cluster: Cluster) -> Result<()> {
+    let (stream, x) = (cluster.stream(), cluster.upload(&[1.0])?);
+    let outcome = match cluster.rank() {
+        1 => heavy::score(stream, &x),
+        _ => plain::score(stream, &x),
+    };
+    assert_failed(outcome, 1, "heavy::score(array");
+    assert_eq!(plain::score(stream, &x)?, 3.0);
+    assert_eq!(heavy::score(stream, &x)?, 6.0);
     Ok(())
 }
 
