@@ -1,5 +1,6 @@
 //! A stand-in for the CUDA driver, which runs no kernel. It fails on demand, and aborts when a handle
-//! that is not alive is destroyed. As with the real one, a failed call may leave such a handle.
+//! that is not alive is destroyed. Every failed call leaves such a handle, as the real
+//! `cuStreamCreate` does.
 //!
 //! `FAULT="cuStreamCreate 2 1"` has that function return 2 on its first 1 calls.
 //! `FREE_BYTES` is the memory that it calls free.

@@ -160,6 +160,8 @@ impl Modules {
 
     fn explain_refusal(&self, ptx: &str) -> Error {
         match last_failure("compile the kernel's PTX") {
+            // The compiler has no words for this, so another attempt would be wasted.
+            error if error.is_shortage() => error,
             Error::Driver {
                 code: PTX_TOO_NEW, ..
             } => {
