@@ -79,7 +79,7 @@ impl dyn Case + '_ {
 }
 
 /// Fails unless the validator found every element right.
-pub(crate) fn accept(verdict: &Verdict) -> Result<()> {
+pub fn accept(verdict: &Verdict) -> Result<()> {
     ensure!(verdict.verified(), "{verdict}");
     Ok(())
 }

@@ -42,8 +42,16 @@ impl<'s> Lab<'s> {
             eprintln!("timing without CUB and cuBLAS: {error:#}");
         }
         Self {
-            stream,
             peer: peer.and_then(Result::ok),
+            ..Self::without_peer(stream)
+        }
+    }
+
+    /// A lab that runs only our side and the CPU's.
+    pub fn without_peer(stream: &'s Stream) -> Self {
+        Self {
+            stream,
+            peer: None,
             sources: FrozenVec::new(),
             landing: RefCell::default(),
             workspace: RefCell::default(),

@@ -27,7 +27,7 @@ mod race;
 pub mod rows;
 mod size;
 
-pub use case::{Case, Runner, Work};
+pub use case::{Case, Runner, Work, accept};
 pub use data::{Normal, Random, random};
 pub use lab::{Input, Lab};
 pub use peer::Peer;

@@ -1,10 +1,11 @@
 //! Work that shares its memory and streams with other work, unlike the command line's jobs.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use benches::accept;
 use fastrand::Rng;
 use host::ops::{self, Keep, Order};
 use host::reference::cpu::{self, Bounds};
-use host::reference::{Cores, Verdict, validate};
+use host::reference::{Cores, validate};
 use host::{Buffer, Device, Stream};
 
 const MIDDLE: u32 = 1 << 31;
@@ -17,11 +18,6 @@ const LOWER_HALF: Bounds<u32> = Bounds {
 pub struct Chain {
     values: Vec<u32>,
     buffer: Buffer<u32>,
-}
-
-pub fn accept(verdict: &Verdict) -> Result<()> {
-    ensure!(verdict.verified(), "{verdict}");
-    Ok(())
 }
 
 impl Chain {

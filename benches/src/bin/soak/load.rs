@@ -1,12 +1,14 @@
 //! The threads, and the work that they pick.
 
-use crate::chain::{Chain, accept};
+use crate::chain::Chain;
 use crate::watchdog::watch;
 use anyhow::{Context, Result, bail, ensure};
+use benches::rows::{Kind, ROWS};
+use benches::{Lab, Row, Runner, accept};
 use fastrand::Rng;
 use host::cli::table::{OPERATIONS, Operation, Size, Task};
 use host::cli::{Failure, Form, Job};
-use host::{Buffer, Device, Error};
+use host::{Buffer, Device, Error, Stream};
 use kernels_gpu::NumberType;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -16,6 +18,8 @@ use std::{fmt, thread};
 const DRIVER_OUT_OF_MEMORY: i32 = 2;
 const BETWEEN_SQUEEZES: Duration = Duration::from_millis(500);
 const SQUEEZE: Duration = Duration::from_millis(50);
+/// Bounds a product's operations, so that a batch of them stays small.
+const WORK_PER_ELEMENT: usize = 64;
 
 /// A row of the command line's table, with a type and a form that it has.
 type Variant = (&'static Operation, NumberType, Form);
@@ -25,6 +29,8 @@ pub struct Load {
     device: Device,
     threads: usize,
     variants: Vec<Variant>,
+    /// The benchmarks on buffers, which add `#[gpu]` functions, groups, orderings and tensor products.
+    rows: Vec<&'static Row>,
     /// Odd while the device's memory is being held.
     squeezes: AtomicUsize,
     failed: AtomicBool,
@@ -47,6 +53,9 @@ impl Load {
             device: device.clone(),
             threads,
             variants,
+            rows: (ROWS.iter())
+                .filter(|row| row.kind == Kind::Buffers && row.runs_on(device))
+                .collect(),
             squeezes: AtomicUsize::new(0),
             failed: AtomicBool::new(false),
             verified: AtomicUsize::new(0),
@@ -55,12 +64,14 @@ impl Load {
         })
     }
 
-    /// Runs every variant once, and the chain at its largest on every thread.
+    /// Runs every variant and row once, and the chain at its largest on every thread.
     pub fn warm_up(&self, rng: &mut Rng) -> Result<()> {
         self.on_threads(self.threads, rng, |index, rng| {
             let mut own = self.variants.iter().skip(index).step_by(self.threads);
             own.try_for_each(|variant| self.job(*variant, rng))?;
             let (streams, len) = (self.chain.streams()?, self.chain.most());
+            let mut own = self.rows.iter().skip(index).step_by(self.threads);
+            own.try_for_each(|row| self.row(row, &streams[0], rng))?;
             self.attempt("the first chain", || {
                 self.chain.on_streams(&streams, len, rng)
             })?;
@@ -87,7 +98,7 @@ impl Load {
             let streams = self.chain.streams()?;
             while going() {
                 let len = length_up_to(self.chain.most(), rng);
-                match rng.u8(..16) {
+                match rng.u8(..24) {
                     0 => watch("asking for too much", || self.ask_for_too_much())?,
                     1..=4 => self.attempt(&format!("the chain on {len}"), || {
                         self.chain.on_streams(&streams, len, rng)
@@ -98,7 +109,11 @@ impl Load {
                     7..=10 => self.attempt(&format!("temporaries of {len}"), || {
                         self.chain.with_temporaries(&streams, len, rng)
                     })?,
-                    _ => self.job(self.variants[rng.usize(..self.variants.len())], rng)?,
+                    11..=15 => self.job(self.variants[rng.usize(..self.variants.len())], rng)?,
+                    _ => {
+                        let row = self.rows[rng.usize(..self.rows.len())];
+                        self.row(row, &streams[rng.usize(..2)], rng)?
+                    }
                 }
             }
             watch("closing streams", || drop(streams));
@@ -148,6 +163,25 @@ impl Load {
                     .run(&self.device, form, &|_| ())?
                     .verdict,
             )
+        })
+    }
+
+    /// One benchmark's operation, on a stream whose scratch earlier work has used.
+    fn row(&self, row: &Row, stream: &Stream, rng: &mut Rng) -> Result<()> {
+        let most = self.chain.most();
+        let size = loop {
+            let [rows, inner, cols] = [(); 3].map(|()| length_up_to(most.isqrt(), rng));
+            let size = match rng.bool() {
+                true => benches::Size::Product(rows, inner, cols),
+                false => benches::Size::Len(length_up_to(most, rng)),
+            };
+            if row.takes(size) && row.work(size).amount() <= WORK_PER_ELEMENT * most {
+                break size;
+            }
+        };
+        self.attempt(&format!("{row} at {size}"), || {
+            let lab = Lab::without_peer(stream);
+            row.prepare(&lab, size)?.validate(Runner::Ours)
         })
     }
 
