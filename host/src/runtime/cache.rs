@@ -5,10 +5,14 @@
 
 use super::epoch::Use;
 use crate::backend::Backend;
-use std::{cell::Cell, cmp::Reverse, collections::BTreeMap};
+use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Bound::{Excluded, Included};
 
 /// With this many blocks of a size busy on other streams, waiting for one beats allocating more.
 const MAX_BUSY: usize = 4;
+/// The empty lists that may stay in an empty cache.
+const SPARE_LISTS: usize = 64;
 
 thread_local! {
     /// The stream that this thread gave work last, which is likely to use its next allocation.
@@ -26,8 +30,10 @@ pub struct Block {
 pub struct Cache {
     pub limit: usize,
     pub bytes: usize,
-    /// By capacity, and then the latest first, since that may still be in the GPU's own cache.
-    blocks: BTreeMap<(usize, Reverse<u64>), Block>,
+    /// The blocks of each capacity, oldest first, with the number of their drop. A list that runs
+    /// empty stays for a while, so that a loop of temporaries never changes the tree.
+    lists: BTreeMap<usize, VecDeque<(u64, Block)>>,
+    blocks: usize,
     drops: u64,
 }
 
@@ -36,53 +42,69 @@ impl Cache {
         Self {
             limit,
             bytes: 0,
-            blocks: BTreeMap::new(),
+            lists: BTreeMap::new(),
+            blocks: 0,
             drops: 0,
         }
     }
 
-    /// A block of at least `bytes`, and at most an eighth more.
+    /// A block of at least `bytes`, and at most an eighth more. The latest of a capacity comes
+    /// first, since that may still be in the GPU's own cache.
+    #[inline]
     pub fn take(&mut self, bytes: usize) -> Option<Block> {
-        let sizes = (bytes, Reverse(u64::MAX))..=(bytes + bytes / 8, Reverse(0));
-        let stream = LAST_STREAM.get();
+        let (stream, mut busy) = (LAST_STREAM.get(), 0);
         let is_ready =
             |Use { point, .. }: &Use| point.epoch.stream == stream || point.is_finished();
-        let is_lost = |block: &Block| block.pending.iter().any(|last| last.point.is_lost());
-        let fitting = self.blocks.range(sizes);
-        let mut fitting = fitting.filter(|(_, block)| !is_lost(block)).enumerate();
-        let (_, (&key, _)) = fitting.find(|(busy, (_, block))| {
-            block.pending.iter().all(is_ready) || busy + 1 == MAX_BUSY
+        let mut suits = |(_, block): &(u64, Block)| {
+            if block.pending.iter().any(|last| last.point.is_lost()) {
+                return false;
+            }
+            busy += 1;
+            block.pending.iter().all(is_ready) || busy == MAX_BUSY
+        };
+        let mut take_from =
+            |list: &mut VecDeque<_>| list.remove(list.iter().rposition(&mut suits)?);
+        let (_, block) = (self.lists.get_mut(&bytes).and_then(&mut take_from)).or_else(|| {
+            let larger = (Excluded(bytes), Included(bytes + bytes / 8));
+            (self.lists.range_mut(larger)).find_map(|(_, list)| take_from(list))
         })?;
-        self.bytes -= key.0;
-        self.blocks.remove(&key)
+        (self.bytes, self.blocks) = (self.bytes - block.capacity, self.blocks - 1);
+        Some(block)
     }
 
     /// Keeps `block`, and returns those that must go for it.
+    #[inline]
     pub fn keep(&mut self, block: Block) -> Vec<Block> {
         if block.capacity > self.limit {
             return vec![block];
         }
         self.drops += 1;
-        self.bytes += block.capacity;
-        self.blocks
-            .insert((block.capacity, Reverse(self.drops)), block);
-        self.shrink_to(self.limit)
+        (self.bytes, self.blocks) = (self.bytes + block.capacity, self.blocks + 1);
+        let list = self.lists.entry(block.capacity).or_default();
+        list.push_back((self.drops, block));
+        if self.lists.len() > 2 * self.blocks + SPARE_LISTS {
+            self.lists.retain(|_, list| !list.is_empty());
+        }
+        match self.bytes > self.limit {
+            true => self.shrink_to(self.limit),
+            false => Vec::new(),
+        }
     }
 
     /// Removes the oldest blocks until at most `bytes` are left.
     pub fn shrink_to(&mut self, bytes: usize) -> Vec<Block> {
-        if self.bytes <= bytes {
-            return Vec::new();
-        }
-        let mut keys: Vec<_> = self.blocks.keys().copied().collect();
-        keys.sort_unstable_by_key(|&(_, Reverse(dropped))| dropped);
-        let evict = |key: (usize, _)| {
+        let all = self.lists.values().flatten();
+        let mut ages = Vec::from_iter(all.map(|(dropped, block)| (*dropped, block.capacity)));
+        ages.sort_unstable();
+        let evict = |(_, capacity)| {
             (self.bytes > bytes).then(|| {
-                self.bytes -= key.0;
-                self.blocks.remove(&key)
+                (self.bytes, self.blocks) = (self.bytes - capacity, self.blocks - 1);
+                Some(self.lists.get_mut(&capacity)?.pop_front()?.1)
             })?
         };
-        keys.into_iter().map_while(evict).collect()
+        let evicted = ages.into_iter().map_while(evict).collect();
+        self.lists.retain(|_, list| !list.is_empty());
+        evicted
     }
 }
 

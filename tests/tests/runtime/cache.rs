@@ -3,7 +3,10 @@
 use host::{Device, Slice, Stream};
 use tests::*;
 
-on_both!(memory_in_use_is_not_overwritten_late);
+on_both!(
+    memory_in_use_is_not_overwritten_late,
+    a_new_stream_has_no_fault_of_a_dropped_one
+);
 on_gpu!(
     a_full_card_gives_up_its_cache_large,
     data_comes_off_a_full_card_large,
@@ -31,6 +34,34 @@ fn memory_in_use_is_not_overwritten_late(stream: &Stream) -> Outcome {
         assert!(other.download(&second)?.iter().all(|&x| x == 2));
     }
     assert!(reuses > 0);
+    Ok(())
+}
+
+fn a_new_stream_has_no_fault_of_a_dropped_one(stream: &Stream) -> Outcome {
+    let (x, indices) = (stream.upload(&[10, 20])?, stream.upload(&[5u32])?);
+    for _ in 0..8 {
+        let new = stream.device().stream()?;
+        assert_eq!(new.sum(&x)?, 30);
+        let spoiled = new.gather(&x, &indices)?;
+        drop(new);
+        assert!(stream.download(&spoiled).is_err());
+    }
+    Ok(())
+}
+
+#[test]
+fn blocks_of_many_sizes_are_found_again() -> Outcome {
+    let (device, sizes) = (Device::emulator(), (1..300).map(|n| n * 512));
+    let each = sizes.clone().map(|bytes| device.alloc::<u8>(bytes));
+    drop(each.collect::<host::Result<Vec<_>>>()?);
+    let (mut cached, mut held) = (sizes.clone().sum::<usize>(), Vec::new());
+    for bytes in sizes {
+        assert_eq!(device.cached_bytes(), cached);
+        drop(device.alloc::<u8>(bytes - 511)?);
+        held.push(device.alloc::<u8>(bytes)?);
+        cached -= bytes;
+    }
+    assert_eq!(device.cached_bytes(), 0);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ mod hopper;
 mod module;
 mod queue;
 mod rewrite;
-mod room;
+mod streams;
 mod tensor_map;
 
 pub use discover::{adopt, list, open};
@@ -24,10 +24,12 @@ use cust::sys::CUstream;
 use failure::Explain;
 use module::Modules;
 use std::{ptr::NonNull, sync::Arc, time::Duration};
+use streams::Spares;
 
 pub struct Gpu {
     info: DeviceInfo,
     modules: Arc<Modules>,
+    spares: Arc<Spares>,
     context: Context,
 }
 
@@ -35,6 +37,7 @@ impl Gpu {
     fn new(context: Context, info: DeviceInfo) -> Self {
         Self {
             modules: Arc::new(Modules::new(context, info.clone())),
+            spares: Arc::default(),
             info,
             context,
         }
@@ -77,7 +80,7 @@ impl Backend for Gpu {
     fn allocate(&self, bytes: usize) -> Result<Option<u64>> {
         let _current = self.context.enter()?;
         // SAFETY: the memory is only ever read as `Pod`, for which any bytes will do.
-        let allocated = room::allocating(|| unsafe { memory::cuda_malloc::<u8>(bytes) });
+        let allocated = streams::allocating(|| unsafe { memory::cuda_malloc::<u8>(bytes) });
         unless_full(allocated.map(|pointer| pointer.as_raw()))
     }
 

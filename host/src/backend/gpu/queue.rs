@@ -4,19 +4,19 @@ use super::context::{Context, Restore};
 use super::event::GpuEvent;
 use super::failure::Explain;
 use super::module::{Loaded, Modules};
-use super::{Gpu, graph, hopper, room, tensor_map};
+use super::streams::{Channel, Spares};
+use super::{Gpu, graph, hopper, tensor_map};
 use crate::backend::{
     Command, Event, Executable, Launch, Queue, RESULT_BYTES, RawArg, lock, own_event,
 };
 use crate::{Dim3, Error, Result};
 use cust::context::CurrentContext;
-use cust::memory::{self, AsyncCopyDestination, DevicePointer, DeviceSlice};
-use cust::stream::Stream;
+use cust::memory::{AsyncCopyDestination, DevicePointer, DeviceSlice};
 use cust::sys::{self, CUstream, CUstreamCaptureStatus};
 use kernels_gpu::{__private::MAX_PARAMS, entry::Fault};
 use smallvec::SmallVec;
 use std::ffi::c_void;
-use std::mem::{self, ManuallyDrop};
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -27,26 +27,13 @@ const PER_THREAD: usize = 2;
 pub struct GpuQueue {
     pub(super) context: Context,
     pub(super) modules: Arc<Modules>,
-    stream: ManuallyDrop<Stream>,
-    owns_stream: bool,
+    channel: ManuallyDrop<Channel>,
+    spares: Arc<Spares>,
     /// Whether other code has the handle, and so may capture the stream.
     is_shared: AtomicBool,
     /// The kernels that were launched since the fault record was cleared, by their [`kernel_bit`].
     launched: AtomicU64,
-    mapped: *mut Mapped,
 }
-
-/// Pinned memory, which the GPU reaches at the same address. So reading it costs no copy.
-#[repr(C)]
-struct Mapped {
-    result: [u8; RESULT_BYTES],
-    fault: [AtomicU32; 4],
-}
-
-// SAFETY: the record is atomic, and the driver lets any thread use a stream.
-unsafe impl Send for GpuQueue {}
-// SAFETY: as above.
-unsafe impl Sync for GpuQueue {}
 
 impl GpuQueue {
     /// # Safety
@@ -58,29 +45,18 @@ impl GpuQueue {
                  pass a stream that was created, or null",
             ));
         }
-        let _current = gpu.context.enter()?;
-        // SAFETY: the memory is zeroed before anything reads it.
-        let mapped = unsafe {
-            let bytes = memory::cuda_malloc_locked::<u8>(size_of::<Mapped>())
-                .or_explain("create a stream")?;
-            bytes.write_bytes(0, size_of::<Mapped>());
-            bytes
+        let channel = match foreign.is_none().then(|| gpu.spares.take()).flatten() {
+            Some(spare) => spare,
+            // SAFETY: the caller's promise.
+            None => unsafe { Channel::new(gpu.context, foreign)? },
         };
-        let raw = foreign
-            .map_or_else(room::create_stream, Ok)
-            .inspect_err(|_| {
-                // SAFETY: nothing else has the memory.
-                let _ = unsafe { memory::cuda_free_locked(mapped) };
-            })?;
         Ok(Self {
             context: gpu.context,
             modules: gpu.modules.clone(),
-            // SAFETY: in cust 0.3.2 the handle is the only field, and there is no such constructor.
-            stream: ManuallyDrop::new(unsafe { mem::transmute::<CUstream, Stream>(raw) }),
-            owns_stream: foreign.is_none(),
+            channel: ManuallyDrop::new(channel),
+            spares: gpu.spares.clone(),
             is_shared: AtomicBool::new(foreign.is_some()),
             launched: AtomicU64::new(0),
-            mapped: mapped.cast(),
         })
     }
 
@@ -91,12 +67,12 @@ impl GpuQueue {
     }
 
     pub(super) fn as_raw(&self) -> CUstream {
-        self.stream.as_inner()
+        self.channel.stream.as_inner()
     }
 
     fn fault_record(&self) -> &[AtomicU32; 4] {
         // SAFETY: the record lives as long as the queue.
-        unsafe { &(*self.mapped).fault }
+        unsafe { &(*self.channel.mapped).fault }
     }
 
     /// Only the stream's owner launches, so this needs no atomic step.
@@ -181,7 +157,7 @@ impl GpuQueue {
         let (grid, block) = (size(launch.shape.grid), size(launch.shape.block));
         // SAFETY: the caller's promise. The driver copies the arguments before it returns.
         unsafe {
-            self.stream.launch(
+            self.channel.stream.launch(
                 &loaded.function,
                 grid,
                 block,
@@ -209,30 +185,35 @@ impl Queue for GpuQueue {
     unsafe fn upload(&self, source: *const u8, target: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.move_bytes(bytes, "copy to the GPU", || unsafe {
-            device_bytes(target, bytes)
-                .async_copy_from(std::slice::from_raw_parts(source, bytes), &self.stream)
+            device_bytes(target, bytes).async_copy_from(
+                std::slice::from_raw_parts(source, bytes),
+                &self.channel.stream,
+            )
         })
     }
 
     unsafe fn download(&self, source: u64, target: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.move_bytes(bytes, "copy from the GPU", || unsafe {
-            device_bytes(source, bytes)
-                .async_copy_to(std::slice::from_raw_parts_mut(target, bytes), &self.stream)
+            device_bytes(source, bytes).async_copy_to(
+                std::slice::from_raw_parts_mut(target, bytes),
+                &self.channel.stream,
+            )
         })
     }
 
     unsafe fn copy(&self, source: u64, target: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise.
         self.move_bytes(bytes, "copy within the GPU", || unsafe {
-            device_bytes(target, bytes).async_copy_from(&device_bytes(source, bytes), &self.stream)
+            device_bytes(target, bytes)
+                .async_copy_from(&device_bytes(source, bytes), &self.channel.stream)
         })
     }
 
     unsafe fn fill(&self, target: u64, bytes: usize, byte: u8) -> Result<()> {
         // SAFETY: the caller's promise.
         self.move_bytes(bytes, "fill memory", || unsafe {
-            device_bytes(target, bytes).set_8_async(byte, &self.stream)
+            device_bytes(target, bytes).set_8_async(byte, &self.channel.stream)
         })
     }
 
@@ -263,7 +244,10 @@ impl Queue for GpuQueue {
 
     fn record(&self) -> Result<Box<dyn Event>> {
         let _current = self.enter()?;
-        Ok(Box::new(GpuEvent::record(self.context, &self.stream)?))
+        Ok(Box::new(GpuEvent::record(
+            self.context,
+            &self.channel.stream,
+        )?))
     }
 
     fn wait_for(&self, event: &dyn Event) -> Result<()> {
@@ -275,7 +259,8 @@ impl Queue for GpuQueue {
 
     fn wait(&self) -> Result<()> {
         let _current = self.enter()?;
-        self.stream
+        self.channel
+            .stream
             .synchronize()
             .or_explain("finish the stream's work")
     }
@@ -285,7 +270,7 @@ impl Queue for GpuQueue {
     }
 
     fn result_slot(&self) -> Option<NonNull<[u8; RESULT_BYTES]>> {
-        NonNull::new(self.mapped.cast())
+        NonNull::new(self.channel.mapped.cast())
     }
 
     fn fault(&self) -> Option<Error> {
@@ -336,16 +321,12 @@ impl Queue for GpuQueue {
 
 impl Drop for GpuQueue {
     fn drop(&mut self) {
-        // The `Stream` has waited for its work already.
-        let Ok(_current) = self.context.enter() else {
-            return;
-        };
-        // SAFETY: no kernel is left to write the record, and neither field is used again.
-        unsafe {
-            let _ = memory::cuda_free_locked(self.mapped.cast::<u8>());
-            if self.owns_stream {
-                ManuallyDrop::drop(&mut self.stream);
-            }
+        let is_reusable = !self.is_shared.load(Relaxed) && self.wait().is_ok();
+        self.clear_fault();
+        // SAFETY: the field is not used again.
+        let channel = unsafe { ManuallyDrop::take(&mut self.channel) };
+        if is_reusable {
+            self.spares.keep(channel);
         }
     }
 }
