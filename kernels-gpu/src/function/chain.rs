@@ -1,7 +1,7 @@
 //! The adapters, as a function's body calls them.
 
 use super::Call;
-use crate::iter::{Counting, Filter, FilterMap, Indexed, Map, Pipeline, Zip};
+use crate::iter::{Counting, Filter, FilterMap, Indexed, Map, OneByOne, Pipeline, Zip};
 
 /// A pipeline within a launch. Its closures are `Sync`, as every thread has a copy of their state.
 #[must_use = "a pipeline does nothing until a terminal such as `sum` or `for_each` runs it"]
@@ -65,5 +65,14 @@ impl<'a, P: Pipeline> Chain<'a, P> {
     {
         self.call
             .zip((Counting(self.call.pass.start), self.pipeline))
+    }
+
+    /// The macro puts this last in a pipeline whose closures walk through a slice by position.
+    #[inline(always)]
+    pub fn __one_by_one(self) -> Chain<'a, OneByOne<P>> {
+        Chain {
+            call: self.call,
+            pipeline: OneByOne(self.pipeline),
+        }
     }
 }

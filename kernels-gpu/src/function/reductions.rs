@@ -2,7 +2,7 @@
 
 use super::needs::{MAX_VALUE_BYTES, check_elements};
 use super::{Algorithm, Chain, Needs, Outcome, Terminal};
-use crate::iter::{Pipeline, RunOf, Runs, Yields};
+use crate::iter::{Pipeline, RunOf, Runs, Yields, widths::max};
 use crate::reduce::fold::{Consecutive, Interleaved, Order, Tiling};
 use crate::reduce::{BLOCK, Grid};
 use crate::reduce::{ORDERED_SEGMENTS, SEGMENTS};
@@ -10,6 +10,10 @@ use crate::types::{DeviceValue, additive_identity, words::Words};
 use crate::{Number, Pod};
 use core::any::Any;
 use core::marker::PhantomData;
+
+/// What a closure that walks through a slice is taken to read for an element. Its blocks are worth
+/// their cost with few elements, and it takes many to fill a GPU.
+const WALKED_BYTES: usize = 64;
 
 /// A reduction in the order `O` of columns `R` to an `A`.
 pub struct Reducing<O, R, A>(PhantomData<(O, R, A)>);
@@ -21,6 +25,11 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
             4 * A::WORDS <= MAX_VALUE_BYTES,
             "an accumulator has at most 128 bytes; reduce its parts in several functions"
         );
+        let (segments, widest) = match (R::WIDTHS.is_one_by_one, O::REORDERS) {
+            (true, _) => (4 * SEGMENTS, max(R::WIDTHS.widest, WALKED_BYTES)),
+            (false, true) => (SEGMENTS, R::WIDTHS.widest),
+            (false, false) => (ORDERED_SEGMENTS, R::WIDTHS.widest),
+        };
         Needs {
             algorithm: Algorithm::Reduce,
             block: BLOCK,
@@ -28,12 +37,8 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
             shared_len: Grid::shared_len::<A>(),
             tile_len: Tiling::<O, R>::UNIT,
             short_len: Tiling::<O, R>::SHORT,
-            segments: if O::REORDERS {
-                SEGMENTS
-            } else {
-                ORDERED_SEGMENTS
-            },
-            widest: R::WIDTHS.widest,
+            segments,
+            widest,
             words: A::WORDS,
             ..Needs::NONE
         }

@@ -30,6 +30,8 @@ pub struct Body {
     pub grouping: Option<Ident>,
     /// What sizes the output, and the statement that it is in.
     pub extent: Option<(usize, Extent)>,
+    /// Whether closures learn their position, from a range or from `enumerate`.
+    pub has_positions: bool,
 }
 
 pub struct Source {
@@ -61,6 +63,7 @@ struct Finder<'a> {
     terminal: Option<(usize, ExprMethodCall)>,
     grouping: Option<Ident>,
     extent: Option<(usize, Extent)>,
+    has_positions: bool,
     error: Option<Error>,
 }
 
@@ -79,6 +82,7 @@ impl Body {
             terminal: None,
             grouping: None,
             extent: None,
+            has_positions: false,
             error: None,
         };
         for (index, statement) in statements.iter_mut().enumerate() {
@@ -104,6 +108,7 @@ impl Body {
             sources: finder.sources,
             grouping: finder.grouping,
             extent: finder.extent,
+            has_positions: finder.has_positions,
         })
     }
 
@@ -187,6 +192,7 @@ impl Finder<'_> {
                     self.refuse(&call.method, steps::unknown(&call.method));
                 }
                 self.pipeline(&mut call.receiver);
+                self.has_positions |= call.method == "enumerate";
                 if let Some(grouping) = &self.grouping {
                     self.refuse(&call.method, steps::after_grouping(grouping));
                 }
@@ -247,6 +253,7 @@ impl Finder<'_> {
                     syn::RangeLimits::HalfOpen(_) => Expr::Range(range.clone()),
                     syn::RangeLimits::Closed(_) => parse_quote_spanned!(span=> #start..(#end) + 1),
                 };
+                self.has_positions = true;
                 self.add_source(written, None, Some(range.clone()));
                 return parse_quote_spanned!(span=> #call.count(#range));
             }

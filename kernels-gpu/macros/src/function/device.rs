@@ -65,6 +65,10 @@ impl Function {
             &self.body.after,
             self.body.terminal.clone(),
         );
+        if self.walks {
+            let pipeline = terminal.receiver;
+            terminal.receiver = parse_quote!(#pipeline.__one_by_one());
+        }
         let (returned, rest) = match &self.output {
             Output::Value(ty) => (quote!(#ty), quote!(.then(|#result| -> #ty { #(#after)* }))),
             _ => {

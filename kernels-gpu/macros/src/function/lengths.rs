@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::params::{Kind, Param};
 use super::steps::Extent;
-use super::variables::{FreeVariables, bindings};
+use super::variables::{FreeVariables, Use, bindings};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Error, Result, Stmt, visit::Visit};
@@ -74,7 +74,7 @@ pub fn lengths(glue: &TokenStream, body: &Body, params: &[Param]) -> Result<Leng
         }
     }
     let mut slices = params.iter().filter(|param| param.kind != Kind::Value);
-    if let Some(used) = slices.find_map(|param| needed.full_use(param.name())) {
+    if let Some(used) = slices.find_map(|param| needed.first_use(param.name(), Use::Element)) {
         return Err(Error::new_spanned(used, READS));
     }
     steps.reverse();

@@ -18,7 +18,7 @@ use params::{Kind, Param};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Error, ItemFn, Result, ReturnType, Type, visit::Visit, visit_mut::VisitMut};
-use variables::FreeVariables;
+use variables::{FreeVariables, Use};
 
 struct Function {
     /// The path of `kernels_gpu`.
@@ -32,6 +32,8 @@ struct Function {
     output: Output,
     /// For each parameter, whether the body can reach any element of it.
     is_indexed: Vec<bool>,
+    /// Whether its closures seem to walk through a slice by their position.
+    walks: bool,
 }
 
 enum Output {
@@ -63,11 +65,13 @@ pub fn expand(root: TokenStream, options: TokenStream, item: TokenStream) -> Res
     let body = Body::parse(&signature.ident, &params, block.stmts)?;
     check_no_exit(&body)?;
     check_sources(&body, &params)?;
+    let free = free_variables(&body);
     let function = Function {
         generics: generic_names(&signature.generics)?,
         instances: options.instances(&signature.generics)?,
         output: output(&signature.output, &body)?,
-        is_indexed: indexed(&params, &body)?,
+        is_indexed: indexed(&params, &free)?,
+        walks: walks(&params, &body, &free),
         root,
         item,
         source,
@@ -151,8 +155,8 @@ fn output(declared: &ReturnType, body: &Body) -> Result<Output> {
     }
 }
 
-fn indexed(params: &[Param], body: &Body) -> Result<Vec<bool>> {
-    let free = FreeVariables::of(|free| {
+fn free_variables(body: &Body) -> FreeVariables {
+    FreeVariables::of(|free| {
         body.before
             .iter()
             .for_each(|statement| free.visit_stmt(statement));
@@ -160,10 +164,26 @@ fn indexed(params: &[Param], body: &Body) -> Result<Vec<bool>> {
         body.after
             .iter()
             .for_each(|statement| free.visit_stmt(statement));
-    });
+    })
+}
+
+/// A slice that is cut, iterated or passed on is likely read in a loop. This affects only the speed,
+/// and the order of a sum.
+fn walks(params: &[Param], body: &Body, free: &FreeVariables) -> bool {
+    let is_walked = |param: &Param| {
+        param.kind == Kind::Slice && free.first_use(param.name(), Use::Whole).is_some()
+    };
+    body.has_positions
+        && body.grouping.is_none()
+        && steps::is_one_of(&steps::INDEPENDENT, &body.terminal.method)
+        && params.iter().any(is_walked)
+}
+
+fn indexed(params: &[Param], free: &FreeVariables) -> Result<Vec<bool>> {
     let message = "a mutable slice can only be a source, since threads would race on its elements; \
                    read them from a second, shared slice";
-    let is_indexed = |param: &Param| match (param.kind, free.full_use(param.name())) {
+    let is_indexed = |param: &Param| match (param.kind, free.first_use(param.name(), Use::Element))
+    {
         (Kind::SliceMut, Some(used)) => Err(Error::new_spanned(used, message)),
         (kind, used) => Ok(kind == Kind::Slice && used.is_some()),
     };

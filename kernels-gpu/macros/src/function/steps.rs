@@ -33,6 +33,8 @@ pub const TO_MEMORY: [&str; 11] = [
 ];
 /// The terminals that can take their sources a chunk at a time, unless they follow a grouping.
 const STREAMING: &[&str] = TO_MEMORY.split_at(5).0;
+/// The terminals at which threads need not work together on each element.
+pub const INDEPENDENT: [&str; 7] = ["sum", "count", "any", "all", "for_each", "collect", "unzip"];
 const PER_GROUP: &[&str] = TO_A_VALUE.split_at(5).0;
 const SCANS: &[&str] = STREAMING.split_at(3).1;
 

@@ -8,8 +8,15 @@ use syn::{Expr, Pat, Stmt};
 #[derive(Default)]
 pub struct FreeVariables {
     bound: Vec<Ident>,
-    /// Each use, and whether it only asks for the length.
-    pub uses: Vec<(Ident, bool)>,
+    pub uses: Vec<(Ident, Use)>,
+}
+
+/// How much of a slice a use of its name can reach.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Use {
+    Length,
+    Element,
+    Whole,
 }
 
 impl FreeVariables {
@@ -19,15 +26,15 @@ impl FreeVariables {
         variables
     }
 
-    /// The first use of `name` for more than its length.
-    pub fn full_use(&self, name: &Ident) -> Option<&Ident> {
-        let mut full = self.uses.iter().filter(|(_, is_length)| !is_length);
-        full.find(|(used, _)| used == name).map(|(used, _)| used)
+    /// The first use of `name` that reaches at `least` so much.
+    pub fn first_use(&self, name: &Ident, least: Use) -> Option<&Ident> {
+        let mut wide = self.uses.iter().filter(|(_, reach)| *reach >= least);
+        wide.find(|(used, _)| used == name).map(|(used, _)| used)
     }
 
-    fn note(&mut self, name: &Ident, is_length: bool) {
+    fn note(&mut self, name: &Ident, reach: Use) {
         if !self.bound.contains(name) {
-            self.uses.push((name.clone(), is_length));
+            self.uses.push((name.clone(), reach));
         }
     }
 
@@ -43,10 +50,13 @@ impl FreeVariables {
         for (index, token) in tokens.iter().enumerate() {
             match (token, &tokens[index + 1..]) {
                 (TokenTree::Group(group), _) => self.scan(group.stream()),
-                (TokenTree::Ident(name), [TokenTree::Punct(_), TokenTree::Ident(method), ..]) => {
-                    self.note(name, asks_length(method));
+                (TokenTree::Ident(name), [TokenTree::Punct(_), TokenTree::Ident(method), ..])
+                    if asks_length(method) =>
+                {
+                    self.note(name, Use::Length);
                 }
-                (TokenTree::Ident(name), _) => self.note(name, false),
+                // An assertion is no walk through a slice.
+                (TokenTree::Ident(name), _) => self.note(name, Use::Element),
                 _ => {}
             }
         }
@@ -79,11 +89,18 @@ impl Visit<'_> for FreeVariables {
             {
                 as_name(&call.receiver)
                     .into_iter()
-                    .for_each(|name| self.note(name, true));
+                    .for_each(|name| self.note(name, Use::Length));
+            }
+            Expr::Index(access) if !matches!(*access.index, Expr::Range(_)) => {
+                match as_name(&access.expr) {
+                    Some(name) => self.note(name, Use::Element),
+                    None => self.visit_expr(&access.expr),
+                }
+                self.visit_expr(&access.index);
             }
             Expr::Path(_) => as_name(expression)
                 .into_iter()
-                .for_each(|name| self.note(name, false)),
+                .for_each(|name| self.note(name, Use::Whole)),
             Expr::Let(test) => {
                 self.visit_expr(&test.expr);
                 self.visit_pat(&test.pat);

@@ -136,7 +136,7 @@ fn combine_peers<T: Pod>(
     op: impl Fn(T, T) -> T,
 ) -> Option<T> {
     let mut peers = warp.match_byte(slot) & warp.ballot(slot != NONE);
-    unroll!(bit in 0..slots(size_of::<T>()).ilog2().saturating_sub(8) as usize => {
+    unroll!(bit in 0..(slots(size_of::<T>()) as u32).ilog2().saturating_sub(8) as usize => {
         let is_set = slot >> (8 + bit) & 1 != 0;
         peers &= warp.ballot(is_set) ^ if is_set { 0 } else { u32::MAX };
     });

@@ -50,7 +50,8 @@ impl Pieces {
     #[inline(always)]
     pub fn passes(self) -> usize {
         let later = (self.end.saturating_sub(1) / self.width).saturating_sub(self.first);
-        (usize::BITS - later.leading_zeros()) as usize
+        // There are far fewer than 2^32 pieces, and rust-cuda counts the bits of no wider integer.
+        (u32::BITS - (later as u32).leading_zeros()) as usize
     }
 
     #[inline(always)]

@@ -2,10 +2,9 @@
 
 use crate::Float;
 use crate::hardware::math::{Instructions, Parts};
-use core::ops::Rem;
 
 /// A float with its bits in reach. A GPU's registers have 32 bits, so it is handled by the word.
-pub trait Real: Float + Parts + Rem<Output = Self> {
+pub trait Real: Float + Parts {
     const IS_DOUBLE: bool = size_of::<Self>() == 8;
     /// The stored bits of the significand.
     const FRACTION_BITS: i32 = if Self::IS_DOUBLE { 52 } else { 23 };

@@ -17,7 +17,7 @@ pub fn fract<T: Real>(x: T) -> T {
 #[inline]
 pub fn div_euclid<T: Real>(x: T, divisor: T) -> T {
     let quotient = (x / divisor).trunc();
-    if x % divisor < T::ZERO {
+    if remainder(x, divisor) < T::ZERO {
         quotient - T::ONE.copysign(divisor)
     } else {
         quotient
@@ -26,10 +26,32 @@ pub fn div_euclid<T: Real>(x: T, divisor: T) -> T {
 
 #[inline]
 pub fn rem_euclid<T: Real>(x: T, divisor: T) -> T {
-    let remainder = x % divisor;
+    let remainder = remainder(x, divisor);
     if remainder < T::ZERO {
         remainder + divisor.abs()
     } else {
         remainder
     }
+}
+
+/// `x % divisor`, which rust-cuda would round. This is long division, 20 bits at a time. Each quotient
+/// is right or one too large, so every step is exact.
+#[inline]
+fn remainder<T: Real>(x: T, divisor: T) -> T {
+    let (mut rest, divisor, step) = (x.abs(), divisor.abs(), T::power_of_two(20));
+    let is_defined = rest < T::INFINITY && divisor > T::ZERO;
+    if !is_defined {
+        return T::NAN;
+    }
+    while rest >= divisor {
+        let mut scaled = divisor;
+        while scaled * step <= rest {
+            scaled = scaled * step;
+        }
+        rest = (rest / scaled).trunc().negated().fma(scaled, rest);
+        if rest < T::ZERO {
+            rest = rest + scaled;
+        }
+    }
+    rest.copysign(x)
 }

@@ -3,6 +3,7 @@
 mod buffers;
 mod in_place;
 mod values;
+mod walks;
 
 use crate::lengths;
 use host::prelude::*;
