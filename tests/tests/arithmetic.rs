@@ -5,11 +5,9 @@ use kernels_gpu::{In, Out};
 use test_kernels::arithmetic::*;
 use tests::*;
 
-on_both!(
-    floats_agree_with_the_cpu,
-    integers_agree_with_the_cpu,
-    a_remainder_is_exact
-);
+on_both!(floats_agree_with_the_cpu, integers_agree_with_the_cpu);
+#[cfg(not(feature = "rust-cuda"))]
+on_both!(a_remainder_is_exact);
 
 type Run = Kernel<(In<'static, [u64; 2]>, Out<'static, u64>)>;
 type Evaluate = fn([u64; 2], &mut dyn FnMut(u64));
@@ -104,6 +102,7 @@ fn integers_agree_with_the_cpu(stream: &Stream) -> Outcome {
     Ok(())
 }
 
+#[cfg(not(feature = "rust-cuda"))]
 fn a_remainder_is_exact(stream: &Stream) -> Outcome {
     let pairs = [[1e10f32, 3.0], [1.0, 0.1]].map(|pair| pair.map(|x| u64::from(x.to_bits())));
     let mut results = stream.device().alloc(2 * of_f32::CASES.len())?;
@@ -114,7 +113,7 @@ fn a_remainder_is_exact(stream: &Stream) -> Outcome {
     )?;
     let case = of_f32::CASES
         .iter()
-        .position(|case| *case == "a % b")
+        .position(|case| *case == "rustc_only!(a % b)")
         .unwrap();
     let remainders = stream
         .download(&results)?

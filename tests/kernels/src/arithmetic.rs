@@ -38,6 +38,17 @@ impl<A: Digest, B: Digest> Digest for (A, B) {
     }
 }
 
+/// Leaves a case out where docs/rust-cuda.md says that it differs. An undefined one would spoil them all.
+macro_rules! rustc_only {
+    ($case:expr) => {{
+        #[cfg(not(feature = "rust-cuda"))]
+        let result = $case;
+        #[cfg(feature = "rust-cuda")]
+        let result = false;
+        result
+    }};
+}
+
 /// A module for one type, whose values `$from` makes of words.
 macro_rules! cases {
     ($module:ident, $from:expr, |$a:ident, $b:ident| $($case:expr),* $(,)?) => {
@@ -77,8 +88,7 @@ macro_rules! numbers {
     ($module:ident, $from:expr, |$a:ident, $b:ident| $($case:expr),* $(,)?) => {
         cases!($module, $from, |$a, $b|
             $a == $b, $a != $b, $a < $b, $a <= $b, $a > $b, $a >= $b, $a.partial_cmp(&$b),
-            $a as u8, $a as i8, $a as u16, $a as i16, $a as u32, $a as i32, $a as u64, $a as i64,
-            $a as usize, $a as isize, $a.midpoint($b),
+            $a.midpoint($b),
             $($case),*
         );
     };
@@ -88,7 +98,11 @@ macro_rules! floats {
     ($($module:ident, $from:expr;)*) => {$(
         numbers!($module, $from, |a, b|
             a as f32, a as f64, a + b, a - b, a * b, a / b, -a, a * b + a, a / 3.0, 1.0 / a,
-            a % b, a % 1.0, a % 0.1, a % 2.0, 7.5 % b, (a % b) % 3.0, { let mut c = a; c %= b; c },
+            rustc_only!(a as u8), rustc_only!(a as i8), rustc_only!(a as u16), rustc_only!(a as i16),
+            rustc_only!(a as u32), rustc_only!(a as i32), rustc_only!(a as u64), rustc_only!(a as i64),
+            rustc_only!(a as usize), rustc_only!(a as isize),
+            rustc_only!(a % b), rustc_only!(a % 1.0), rustc_only!(a % 0.1), rustc_only!(a % 2.0),
+            rustc_only!(7.5 % b), rustc_only!((a % b) % 3.0), rustc_only!({ let mut c = a; c %= b; c }),
             a.abs(), a.signum(), a.copysign(b), a.recip(), a.to_degrees(), a.to_radians(),
             // Which of two zeros these give is unspecified, and adding +0 hides that.
             a.min(b) + 0.0, a.max(b) + 0.0,
@@ -102,6 +116,8 @@ macro_rules! floats {
 macro_rules! integers {
     ($module:ident, $from:expr, |$a:ident, $b:ident| $($case:expr),* $(,)?) => {
         numbers!($module, $from, |$a, $b|
+            $a as u8, $a as i8, $a as u16, $a as i16, $a as u32, $a as i32, $a as u64, $a as i64,
+            $a as usize, $a as isize,
             $a as u128, $a as i128, $a & $b, $a | $b, $a ^ $b, !$a, $a.cmp(&$b), $a.min($b), $a.max($b), $a.clamp(1, 100),
             $a.checked_add($b).map(|_| $a + $b), $a.checked_sub($b).map(|_| $a - $b),
             $a.checked_mul($b).map(|_| $a * $b), $a.checked_div($b).map(|_| ($a / $b, $a % $b)),
@@ -115,10 +131,11 @@ macro_rules! integers {
             $a.checked_shl($b as u32), $a.checked_shr($b as u32), $a.checked_pow($b as u32 % 70),
             $a.unbounded_shl($b as u32), $a.unbounded_shr($b as u32), $a.checked_neg(),
             $a.checked_div_euclid($b), $a.checked_rem_euclid($b), $a.abs_diff($b),
-            $a.checked_ilog2(), $a.checked_ilog10(), $a.checked_ilog($b),
-            $a.count_ones(), $a.count_zeros(), $a.leading_zeros(), $a.leading_ones(),
-            $a.trailing_zeros(), $a.trailing_ones(), $a.rotate_left($b as u32),
-            $a.rotate_right($b as u32), $a.swap_bytes(), $a.reverse_bits(), $a.to_be(),
+            rustc_only!($a.checked_ilog2()), $a.checked_ilog10(), rustc_only!($a.checked_ilog($b)),
+            rustc_only!($a.count_ones()), rustc_only!($a.count_zeros()),
+            rustc_only!($a.leading_zeros()), rustc_only!($a.leading_ones()),
+            rustc_only!($a.trailing_zeros()), rustc_only!($a.trailing_ones()),
+            $a.rotate_left($b as u32), $a.rotate_right($b as u32), $a.swap_bytes(), $a.reverse_bits(), $a.to_be(),
             $($case),*
         );
     };
@@ -127,12 +144,13 @@ macro_rules! integers {
 macro_rules! integer_pairs {
     ($($unsigned:ident, $signed:ident, $from:expr, [$($float:ty),*];)*) => {$(
         integers!($unsigned, $from, |a, b|
-            $(a as $float,)* a.isqrt(), a.div_ceil(b | 1), a.is_power_of_two(), a.checked_next_power_of_two(),
+            $(a as $float,)* rustc_only!(a.isqrt()), a.div_ceil(b | 1),
+            rustc_only!(a.is_power_of_two()), rustc_only!(a.checked_next_power_of_two()),
             a.checked_next_multiple_of(b), a.is_multiple_of(b), a.carrying_add(b, true),
             a.borrowing_sub(b, true), a.carrying_mul(b, a), a.saturating_add_signed(b.cast_signed()),
         );
         integers!($signed, |word| ($from)(word).cast_signed(), |a, b|
-            $(a as $float,)* a.checked_isqrt(), a.checked_abs(), a.wrapping_abs(), a.saturating_abs(), a.unsigned_abs(),
+            $(a as $float,)* rustc_only!(a.checked_isqrt()), a.checked_abs(), a.wrapping_abs(), a.saturating_abs(), a.unsigned_abs(),
             a.signum(), a.is_negative(), a.saturating_neg(), a.saturating_add_unsigned(b.cast_unsigned()),
         );
     )*};

@@ -6,6 +6,7 @@ pub mod arithmetic;
 pub mod blocks;
 pub mod faults;
 pub mod fragments;
+pub mod functions;
 pub mod math;
 pub mod names;
 pub mod operators;

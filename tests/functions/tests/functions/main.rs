@@ -4,6 +4,7 @@ mod arguments;
 mod crates;
 mod failures;
 mod grouping;
+mod no_std_library;
 mod on_device;
 mod ordering;
 mod same_bits;
