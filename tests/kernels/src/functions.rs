@@ -19,6 +19,13 @@ pub fn flagged_length(x: &[f32], flags: &[u8]) -> f32 {
     kept.map(|(x, _)| x * x).sum::<f32>().sqrt()
 }
 
+/// A sum of floats whose closure walks through a slice.
+#[gpu]
+pub fn total_of_windows(x: &[f32]) -> f32 {
+    let starts = (0..x.len()).gpu_iter();
+    starts.map(|i| x[i..].iter().take(3).sum::<f32>()).sum()
+}
+
 /// A reduction in order.
 #[gpu]
 pub fn composition(x: &[u32]) -> [u32; 2] {

@@ -131,6 +131,8 @@ fn ballast(device: &Device) -> host::Result<Vec<host::Buffer<u8>>> {
 
 fn a_full_card_gives_up_its_cache_large(stream: &Stream) -> Outcome {
     let (device, _turn) = (stream.device(), whole_gpu());
+    // The device keeps so many streams for reuse, and the one below must be new.
+    let _spares = [(); 256].map(|()| device.stream());
     let parts = [(); 4].map(|()| device.alloc::<u8>(1 << 30));
     let _ballast = ballast(device)?;
     drop(parts);

@@ -18,8 +18,6 @@ use std::{fmt, thread};
 const DRIVER_OUT_OF_MEMORY: i32 = 2;
 const BETWEEN_SQUEEZES: Duration = Duration::from_millis(500);
 const SQUEEZE: Duration = Duration::from_millis(50);
-/// Bounds a product's operations, so that a batch of them stays small.
-const WORK_PER_ELEMENT: usize = 64;
 
 /// A row of the command line's table, with a type and a form that it has.
 type Variant = (&'static Operation, NumberType, Form);
@@ -169,16 +167,17 @@ impl Load {
     /// One benchmark's operation, on a stream whose scratch earlier work has used.
     fn row(&self, row: &Row, stream: &Stream, rng: &mut Rng) -> Result<()> {
         let most = self.chain.most();
-        let size = loop {
-            let [rows, inner, cols] = [(); 3].map(|()| length_up_to(most.isqrt(), rng));
-            let size = match rng.bool() {
-                true => benches::Size::Product(rows, inner, cols),
-                false => benches::Size::Len(length_up_to(most, rng)),
+        // A batch is hundreds of products.
+        let side = most.isqrt()
+            / if row.name.starts_with("batched") {
+                16
+            } else {
+                2
             };
-            if row.takes(size) && row.work(size).amount() <= WORK_PER_ELEMENT * most {
-                break size;
-            }
-        };
+        let [rows, inner, cols] = [(); 3].map(|()| length_up_to(side, rng));
+        let size = Some(benches::Size::Product(rows, inner, cols))
+            .filter(|&product| row.takes(product))
+            .unwrap_or(benches::Size::Len(length_up_to(most, rng)));
         self.attempt(&format!("{row} at {size}"), || {
             let lab = Lab::without_peer(stream);
             row.prepare(&lab, size)?.validate(Runner::Ours)

@@ -57,6 +57,14 @@ impl Usage {
 
 /// Asks Linux. This includes pinned memory.
 fn resident_bytes() -> Option<usize> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> i32;
+        }
+        // Each thread's arena would keep tens of mebibytes that were freed.
+        malloc_trim(0);
+    }
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status
         .lines()

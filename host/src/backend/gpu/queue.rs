@@ -322,7 +322,9 @@ impl Queue for GpuQueue {
 impl Drop for GpuQueue {
     fn drop(&mut self) {
         let is_reusable = !self.is_shared.load(Relaxed) && self.wait().is_ok();
-        self.clear_fault();
+        if is_reusable {
+            self.clear_fault();
+        }
         // SAFETY: the field is not used again.
         let channel = unsafe { ManuallyDrop::take(&mut self.channel) };
         if is_reusable {

@@ -16,7 +16,7 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 /// The driver takes memory for streams 2 MiB at a time. The rest is for what else it allocates meanwhile.
 const STREAM_ROOM: usize = 16 << 20;
-const MAX_SPARE: usize = 128;
+const MAX_SPARE: usize = 256;
 const ACTION: &str = "create a stream";
 
 static ROOM: RwLock<()> = RwLock::new(());

@@ -216,3 +216,31 @@ impl Function {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_walk_by_position_goes_one_by_one() {
+        let (numbered, plain) = (quote!(x.gpu_iter().enumerate()), quote!(x.gpu_iter()));
+        for (source, item, is_walk) in [
+            (&numbered, quote!(row(y, i)), true),
+            (&numbered, quote!(y[i..].iter().sum()), true),
+            (&quote!((0..x.len()).gpu_iter()), quote!(row(y, i)), true),
+            (&numbered, quote!(y[i] + y.get(i).unwrap()), false),
+            (&plain, quote!(row(y, i)), false),
+        ] {
+            let function: ItemFn = syn::parse_quote! {
+                fn f(x: &[u32], y: &[u32]) -> u32 { #source.map(|i| #item).sum() }
+            };
+            let params = params::params(&function.sig).unwrap();
+            let body = Body::parse(&function.sig.ident, &params, function.block.stmts).unwrap();
+            assert_eq!(
+                walks(&params, &body, &free_variables(&body)),
+                is_walk,
+                "{item}"
+            );
+        }
+    }
+}

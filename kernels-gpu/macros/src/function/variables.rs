@@ -1,5 +1,6 @@
 //! Which variables from outside some code uses.
 
+use super::steps::is_one_of;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Expr, Pat, Stmt};
@@ -36,6 +37,16 @@ impl FreeVariables {
         if !self.bound.contains(name) {
             self.uses.push((name.clone(), reach));
         }
+    }
+
+    /// Notes a use of `slice` that reaches one element, unless it is at a range.
+    fn access<'a>(&mut self, slice: &Expr, place: impl IntoIterator<Item = &'a Expr> + Copy) {
+        let is_range = |part: &Expr| matches!(part, Expr::Range(_));
+        match as_name(slice).filter(|_| !place.into_iter().any(is_range)) {
+            Some(name) => self.note(name, Use::Element),
+            None => self.visit_expr(slice),
+        }
+        place.into_iter().for_each(|part| self.visit_expr(part));
     }
 
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
@@ -91,13 +102,10 @@ impl Visit<'_> for FreeVariables {
                     .into_iter()
                     .for_each(|name| self.note(name, Use::Length));
             }
-            Expr::Index(access) if !matches!(*access.index, Expr::Range(_)) => {
-                match as_name(&access.expr) {
-                    Some(name) => self.note(name, Use::Element),
-                    None => self.visit_expr(&access.expr),
-                }
-                self.visit_expr(&access.index);
+            Expr::MethodCall(call) if is_one_of(&["get", "first", "last"], &call.method) => {
+                self.access(&call.receiver, &call.args)
             }
+            Expr::Index(access) => self.access(&access.expr, [&*access.index]),
             Expr::Path(_) => as_name(expression)
                 .into_iter()
                 .for_each(|name| self.note(name, Use::Whole)),

@@ -48,7 +48,9 @@ fn remainder<T: Real>(x: T, divisor: T) -> T {
         while scaled * step <= rest {
             scaled = scaled * step;
         }
-        rest = (rest / scaled).trunc().negated().fma(scaled, rest);
+        // A project with approximate division could otherwise get 0 for ever.
+        let quotient = (rest / scaled).trunc().greater(T::ONE);
+        rest = quotient.negated().fma(scaled, rest);
         if rest < T::ZERO {
             rest = rest + scaled;
         }

@@ -32,6 +32,7 @@ fn values_are_those_of_iterators(stream: &Stream) -> Outcome {
         assert_eq!(place_of_least(stream, &x)?, least);
     }
     assert_eq!(flagged_length(stream, &[3.0, 9.0, 4.0], &[1, 0, 2])?, 5.0);
+    assert_eq!(total_of_windows(stream, &[1.0; 3000])?, 8997.0);
     Ok(())
 }
 
@@ -113,6 +114,7 @@ fn floats_have_the_bits_of_the_emulator(stream: &Stream) -> Outcome {
         let mut x = random::<f32>(flags.len(), 1);
         softplus(stream, &mut x)?;
         x.push(flagged_length(stream, &x, &flags)?);
+        x.push(total_of_windows(stream, &x)?);
         Ok(x)
     };
     let emulated = results(&Device::emulator().stream()?)?;

@@ -49,3 +49,18 @@ fn walks_match_iterators(stream: &Stream) -> Outcome {
     }
     Ok(())
 }
+
+#[gpu]
+fn weighted(x: &[f32], b: &[u8]) -> f32 {
+    let numbered = x.gpu_iter().enumerate();
+    numbered.map(|(i, x)| x * window(b, i % 9) as f32).sum()
+}
+
+#[test]
+fn chunks_change_no_bit_of_a_walk() -> Outcome {
+    let (stream, x) = (Device::emulator().stream()?, random::<f32>(30_001, 1));
+    let whole = weighted(&stream, &stream.upload(&x)?, &[7; 12])?;
+    stream.device().set_memory_budget(40_000);
+    assert_same(&[weighted(&stream, &x, &[7; 12])?], &[whole], "chunks");
+    Ok(())
+}
