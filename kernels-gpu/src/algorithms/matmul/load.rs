@@ -75,14 +75,25 @@ impl<'a, U: Unit, const TILING: usize, const OPERAND: usize, const DENSE: bool>
             part.len.wrapping_neg() % panel.depth,
         );
         let step = panel.depth / U::LEN * strides.col;
+        let bytes = matrix.cast();
+        // With no second tile, `next` starts past any matrix, at a multiple of every unit.
+        let (reach, next) = match steps {
+            0 | 1 => (usize::MAX, 1 << 62),
+            _ => (
+                matrix.len().saturating_sub((steps - 2) * step) * size_of::<U>(),
+                0,
+            ),
+        };
         let mut load = Self {
-            bytes: matrix.cast(),
+            bytes,
             starts: [0; MAX],
-            reach: match steps {
-                0 | 1 => usize::MAX,
-                _ => matrix.len().saturating_sub((steps - 2) * step) * size_of::<U>(),
+            // Any matrix holds a span of one unit, and the `min` then saves a comparison in each step.
+            reach: if Self::SPAN == 1 {
+                reach.min(bytes.len())
+            } else {
+                reach
             },
-            next: 0,
+            next,
             step: step * size_of::<U>(),
             held: Zeroable::zeroed(),
             is_along,

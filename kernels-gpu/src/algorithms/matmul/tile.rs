@@ -76,10 +76,12 @@ impl Tile {
 
         let a_len = const { Panel::of::<U>(TILING, A, DENSE).len() };
         let stage_len = const { Panel::stage_len::<U>(TILING, DENSE) };
-        let mut steps = len.div_ceil(TILINGS[TILING].depth);
+        // With one warp to a scheduler, nothing hides a longer count or a stage worked out from it.
+        let steps = u32::try_from(len.div_ceil(TILINGS[TILING].depth));
+        let (mut steps, mut is_second) = (steps.expect("a product is too long"), false);
         loop {
             // Two stages take turns, so one barrier a step is enough.
-            let stage = stages.slice(steps % 2 * stage_len, stage_len);
+            let stage = stages.slice(usize::from(is_second) * stage_len, stage_len);
             let (a_tile, b_tile) = (stage.slice(0, a_len), stage.skip(a_len));
             a.store(a_tile, product.input);
             b.store(b_tile, product.input);
@@ -87,7 +89,7 @@ impl Tile {
             a.advance();
             b.advance();
             sums.add_product(a_tile, b_tile);
-            steps = steps.wrapping_sub(1);
+            (steps, is_second) = (steps.wrapping_sub(1), !is_second);
             if steps == 0 {
                 return sums;
             }
