@@ -113,7 +113,7 @@ fn a_remainder_is_exact(stream: &Stream) -> Outcome {
     )?;
     let case = of_f32::CASES
         .iter()
-        .position(|case| *case == "rustc_only!(a % b)")
+        .position(|case| case.ends_with("(a % b)"))
         .unwrap();
     let remainders = stream
         .download(&results)?
