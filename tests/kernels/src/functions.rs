@@ -3,7 +3,7 @@
 
 use kernels_gpu::gpu;
 
-/// The groups of [`totals_by_remainder`].
+/// The groups of [`totals_by_remainder()`].
 pub const GROUPS: usize = 300;
 
 /// Does the step `x * a[0] + a[1]` and then `b`. It does not commute.
