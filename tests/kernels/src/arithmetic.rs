@@ -119,23 +119,27 @@ macro_rules! integers {
             $a as u8, $a as i8, $a as u16, $a as i16, $a as u32, $a as i32, $a as u64, $a as i64,
             $a as usize, $a as isize,
             $a as u128, $a as i128, $a & $b, $a | $b, $a ^ $b, !$a, $a.cmp(&$b), $a.min($b), $a.max($b), $a.clamp(1, 100),
-            $a.checked_add($b).map(|_| $a + $b), $a.checked_sub($b).map(|_| $a - $b),
-            $a.checked_mul($b).map(|_| $a * $b), $a.checked_div($b).map(|_| ($a / $b, $a % $b)),
+            rustc_only!($a.checked_add($b).map(|_| $a + $b)),
+            rustc_only!($a.checked_sub($b).map(|_| $a - $b)),
+            rustc_only!($a.checked_mul($b).map(|_| $a * $b)), $a.checked_div($b).map(|_| ($a / $b, $a % $b)),
             $a / 7, $a % 7, $a << ($b as u32 % 8), $a >> ($b as u32 % 8),
             $a.wrapping_add($b), $a.wrapping_sub($b), $a.wrapping_mul($b), $a.wrapping_neg(),
             $a.wrapping_shl($b as u32), $a.wrapping_shr($b as u32), $a.wrapping_pow($b as u32 % 70),
             $a.wrapping_div($b | 1), $a.wrapping_rem($b | 1),
-            $a.saturating_add($b), $a.saturating_sub($b), $a.saturating_mul($b),
-            $a.saturating_div($b | 1), $a.saturating_pow($b as u32 % 70),
-            $a.overflowing_add($b), $a.overflowing_sub($b), $a.overflowing_mul($b), $a.overflowing_neg(),
-            $a.checked_shl($b as u32), $a.checked_shr($b as u32), $a.checked_pow($b as u32 % 70),
+            rustc_only!($a.saturating_add($b)), rustc_only!($a.saturating_sub($b)),
+            rustc_only!($a.saturating_mul($b)),
+            $a.saturating_div($b | 1), rustc_only!($a.saturating_pow($b as u32 % 70)),
+            rustc_only!($a.overflowing_add($b)), rustc_only!($a.overflowing_sub($b)),
+            rustc_only!($a.overflowing_mul($b)), $a.overflowing_neg(),
+            $a.checked_shl($b as u32), $a.checked_shr($b as u32), rustc_only!($a.checked_pow($b as u32 % 70)),
             $a.unbounded_shl($b as u32), $a.unbounded_shr($b as u32), $a.checked_neg(),
             $a.checked_div_euclid($b), $a.checked_rem_euclid($b), $a.abs_diff($b),
             rustc_only!($a.checked_ilog2()), $a.checked_ilog10(), rustc_only!($a.checked_ilog($b)),
             rustc_only!($a.count_ones()), rustc_only!($a.count_zeros()),
             rustc_only!($a.leading_zeros()), rustc_only!($a.leading_ones()),
             rustc_only!($a.trailing_zeros()), rustc_only!($a.trailing_ones()),
-            $a.rotate_left($b as u32), $a.rotate_right($b as u32), $a.swap_bytes(), $a.reverse_bits(), $a.to_be(),
+            rustc_only!($a.rotate_left($b as u32)), rustc_only!($a.rotate_right($b as u32)),
+            $a.swap_bytes(), $a.reverse_bits(), $a.to_be(),
             $($case),*
         );
     };
@@ -150,8 +154,10 @@ macro_rules! integer_pairs {
             a.borrowing_sub(b, true), a.carrying_mul(b, a), a.saturating_add_signed(b.cast_signed()),
         );
         integers!($signed, |word| ($from)(word).cast_signed(), |a, b|
-            $(a as $float,)* rustc_only!(a.checked_isqrt()), a.checked_abs(), a.wrapping_abs(), a.saturating_abs(), a.unsigned_abs(),
-            a.signum(), a.is_negative(), a.saturating_neg(), a.saturating_add_unsigned(b.cast_unsigned()),
+            $(a as $float,)* rustc_only!(a.checked_isqrt()), a.checked_abs(), a.wrapping_abs(),
+            rustc_only!(a.saturating_abs()), a.unsigned_abs(),
+            a.signum(), a.is_negative(), rustc_only!(a.saturating_neg()),
+            rustc_only!(a.saturating_add_unsigned(b.cast_unsigned())),
         );
     )*};
 }
