@@ -1,16 +1,11 @@
 //! A `#[gpu]` function for each family of terminals. The other tests' functions are extracted, so
 //! these are the ones that rust-cuda compiles.
 
+use crate::blocks::compose;
 use kernels_gpu::gpu;
 
 /// The groups of [`totals_by_remainder()`].
 pub const GROUPS: usize = 300;
-
-/// Does the step `x * a[0] + a[1]` and then `b`. It does not commute.
-pub fn compose(a: [u32; 2], b: [u32; 2]) -> [u32; 2] {
-    let offset = a[1].wrapping_mul(b[0]).wrapping_add(b[1]);
-    [a[0].wrapping_mul(b[0]), offset]
-}
 
 /// A filter and a sum of floats, over sources of two widths.
 #[gpu]

@@ -168,16 +168,12 @@ impl Load {
     fn row(&self, row: &Row, stream: &Stream, rng: &mut Rng) -> Result<()> {
         let most = self.chain.most();
         // A batch is hundreds of products.
-        let side = most.isqrt()
-            / if row.name.starts_with("batched") {
-                16
-            } else {
-                2
-            };
+        let is_batch = row.name.starts_with("batched");
+        let side = most.isqrt() / if is_batch { 16 } else { 2 };
         let [rows, inner, cols] = [(); 3].map(|()| length_up_to(side, rng));
-        let size = Some(benches::Size::Product(rows, inner, cols))
-            .filter(|&product| row.takes(product))
-            .unwrap_or(benches::Size::Len(length_up_to(most, rng)));
+        let product = benches::Size::Product(rows, inner, cols);
+        let vector = benches::Size::Len(length_up_to(most, rng));
+        let size = if row.takes(product) { product } else { vector };
         self.attempt(&format!("{row} at {size}"), || {
             let lab = Lab::without_peer(stream);
             row.prepare(&lab, size)?.validate(Runner::Ours)

@@ -3,7 +3,7 @@
 use crate::lengths;
 use host::{Device, Stream};
 use std::cmp::Reverse;
-use test_kernels::functions::*;
+use test_kernels::{blocks::compose, functions::*};
 use tests::*;
 
 on_both!(
