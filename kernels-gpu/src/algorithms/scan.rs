@@ -62,7 +62,6 @@ impl<T> RunLen for ScanTiling<T> {
 impl<T> Tiling for ScanTiling<T> {
     /// An odd count keeps the lanes' stretches in different banks.
     const ROWS: usize = (fitting(Self::LEN * size_of::<T>(), LANE_BYTES, MAX_ROWS) - 1) | 1;
-    const UNROLLS_EDGES: bool = true;
 }
 
 impl<T> ScanTiling<T> {
@@ -188,7 +187,7 @@ impl<'a> Job<'a> {
         let (tile_len, own_len) = (ScanTiling::<T>::TILE_LEN, ScanTiling::<T>::TILE_LEN / BLOCK);
         let look_back = self.grid.next_tile(pipeline.columns(), tile_len);
         let start = look_back.tile * tile_len + warp.index() * WARP_SIZE * own_len;
-        staged.load(&pipeline, (start, len), identity, |_, _| ());
+        staged.load_all(&pipeline, (start, len), identity);
 
         let own = staged.stretch();
         let mut total = identity;

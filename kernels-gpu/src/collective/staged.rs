@@ -3,7 +3,7 @@
 //! Shared memory holds more than the registers can, so more of the input is in flight while blocks
 //! wait for their prefix. A part has rows of a run to each lane.
 
-use crate::hardware::unroll::{closure, opaque, rolled};
+use crate::hardware::unroll::{opaque, rolled};
 use crate::iter::widths::{fitting, fitting_power};
 use crate::iter::{Columns, RunOf, Runs, Sink, Yields};
 use crate::simt::run::{MAX_RUN, Run, RunLen, Slots, Wide};
@@ -18,10 +18,15 @@ pub(crate) const LANE_BYTES: usize = 144;
 /// The shape of a part.
 pub(crate) trait Tiling: RunLen {
     const ROWS: usize;
-    /// Whether the rows of a partial or misaligned part load together, at a cost in code.
-    const UNROLLS_EDGES: bool = false;
     /// The most bytes that a lane has in flight.
     const IN_FLIGHT: usize = LANE_BYTES;
+}
+
+/// A lane's elements in one round of a partial or misaligned part: one for each row.
+struct Round<G>(PhantomData<G>);
+
+impl<G: Tiling> RunLen for Round<G> {
+    const LEN: usize = G::ROWS;
 }
 
 /// Parts in which a lane's stretch has at most 32 items, so that a word has a bit for each.
@@ -111,6 +116,38 @@ impl<'a, T: Pod, G: Tiling> Staged<'a, T, G> {
         self.load_within(pipeline, (start, 0..len), fill, note);
     }
 
+    /// [`Self::load`] with no notes. A partial or misaligned part of narrow elements then loads
+    /// coalesced and all at once, at a cost in code.
+    #[inline(always)]
+    pub fn load_all<P: Yields<T>>(self, pipeline: &P, (start, len): (usize, usize), fill: T) {
+        if const { RunOf::<P>::WIDTHS.total > 8 } {
+            return self.load(pipeline, (start, len), fill, |_, _| ());
+        }
+        let (columns, lane) = (pipeline.columns().window(0, len), self.warp.lane());
+        if start + Self::LEN <= len && columns.has_runs::<G>() {
+            load_whole::<G, _, _>(
+                self.warp,
+                (pipeline, columns.window(start, Self::LEN)),
+                fill,
+                |_, _| (),
+                #[inline(always)]
+                |row, items| self.set_run(row, items),
+            );
+        } else {
+            let first = (start + lane).min(len);
+            // As a word, this is compared in one instruction.
+            let left = opaque((len - first).min(Self::LEN) as u32) as usize;
+            let rest = columns.window(first, left);
+            unroll!(round in 0..G::LEN => {
+                let (at, mut items) = (round * G::ROWS * WARP_SIZE, [fill; MAX_ROWS]);
+                let elements = (at, WARP_SIZE, left);
+                pipeline.visit_elements::<Round<G>>(rest, elements, #[inline(always)] |k, item| items[k] = item);
+                unroll!(k in 0..G::ROWS => { Wide(self.elements).set(lane + at + k * WARP_SIZE, items[k]) });
+            });
+        }
+        self.warp.sync();
+    }
+
     /// [`Self::load`] for the elements in a range, with `fill` for all others.
     #[inline(always)]
     pub fn load_within<P: Yields<T>>(
@@ -197,23 +234,8 @@ pub(crate) fn load_rows<G: Tiling, P: Yields<T>, T: Copy>(
     let (from, len, part_len) = (within.start, within.end, WARP_SIZE * G::ROWS * G::LEN);
     let (columns, first) = (pipeline.columns().window(0, len), warp.lane() * G::LEN);
     if from <= start && start + part_len <= len && columns.has_runs::<G>() {
-        let own = columns
-            .window(start, part_len)
-            .window(first, part_len - (WARP_SIZE - 1) * G::LEN);
-        let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
-        unroll!(row in 0..rows_in_flight::<RunOf<P>, G>() => { runs[row] = own.load::<G>(row * WARP_SIZE) });
-        unroll!(row in 0..G::ROWS => {
-            let mut items = [fill; MAX_RUN];
-            pipeline.visit_run::<G>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| {
-                items[k] = item;
-                note(row, k);
-            });
-            park(row, &items);
-            let ahead = row + rows_in_flight::<RunOf<P>, G>();
-            if ahead < G::ROWS {
-                runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
-            }
-        });
+        let part = columns.window(start, part_len);
+        load_whole::<G, _, _>(warp, (pipeline, part), fill, note, park);
     } else if start >= len {
         rolled(
             G::ROWS,
@@ -221,7 +243,8 @@ pub(crate) fn load_rows<G: Tiling, P: Yields<T>, T: Copy>(
             |row| park(row, &[fill; MAX_RUN]),
         );
     } else {
-        let mut load_row = closure(
+        rolled(
+            G::ROWS,
             #[inline(always)]
             |row| {
                 let (mut items, first) =
@@ -238,13 +261,37 @@ pub(crate) fn load_rows<G: Tiling, P: Yields<T>, T: Copy>(
                 park(row, &items);
             },
         );
-        if const { G::UNROLLS_EDGES && RunOf::<P>::WIDTHS.total <= 8 } {
-            unroll!(row in 0..G::ROWS => { load_row(row) });
-        } else {
-            rolled(G::ROWS, load_row);
-        }
     }
     warp.sync();
+}
+
+/// [`load_rows`] for a `part` that is whole and aligned.
+#[inline(always)]
+fn load_whole<G: Tiling, P: Yields<T>, T: Copy>(
+    warp: Warp,
+    (pipeline, part): (&P, P::Columns),
+    fill: T,
+    mut note: impl FnMut(usize, usize),
+    park: impl Fn(usize, &Run<T>),
+) {
+    let own = part.window(
+        warp.lane() * G::LEN,
+        ((G::ROWS - 1) * WARP_SIZE + 1) * G::LEN,
+    );
+    let mut runs = [RunOf::<P>::blank(); MAX_ROWS];
+    unroll!(row in 0..rows_in_flight::<RunOf<P>, G>() => { runs[row] = own.load::<G>(row * WARP_SIZE) });
+    unroll!(row in 0..G::ROWS => {
+        let mut items = [fill; MAX_RUN];
+        pipeline.visit_run::<G>(own, (row * WARP_SIZE, runs[row]), #[inline(always)] |k, item| {
+            items[k] = item;
+            note(row, k);
+        });
+        park(row, &items);
+        let ahead = row + rows_in_flight::<RunOf<P>, G>();
+        if ahead < G::ROWS {
+            runs[ahead] = own.load::<G>(ahead * WARP_SIZE);
+        }
+    });
 }
 
 /// Shares the numbers below `len` among the lanes, so that stores to `start + i` line up with the cache.

@@ -33,11 +33,12 @@ pub mod partition;
 
 pub(crate) use part::SelectTiling;
 
-use crate::iter::{Counting, Pipeline, Read, RunOf, Sink, Yields, Zip};
-use crate::lookback::Grid;
+use crate::collective::staged::Tiling;
+use crate::iter::{Columns, Counting, Pipeline, Read, RunOf, Sink, Yields, Zip};
+use crate::lookback::{Grid, LookBack};
 use crate::simt::run::Run;
 use crate::{In, Kernel, Number, Out, Pod, Shared, Thread, WARP_SIZE, Zeroable, kernel};
-use part::Part;
+use part::{Part, Unmarked};
 
 pub use crate::lookback::Plan;
 
@@ -104,6 +105,19 @@ impl<T: Number> Keep<T> {
         }
     }
 
+    /// The marks of the values that [pass](Self::passes), with no work for a bound that is not set.
+    #[inline(always)]
+    fn marks<G: Tiling>(self, part: &Unmarked<T, G>) -> u32 {
+        let marks = match self.has_above {
+            0 => part.marks(|_, _| true),
+            _ => part.marks(|_, &value| value > self.above),
+        };
+        match self.has_below {
+            0 => marks,
+            _ => marks & part.marks(|_, &value| value < self.below),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn passes(self, value: T) -> bool {
         ((self.has_above == 0) | (value > self.above))
@@ -140,9 +154,27 @@ impl<'a> Job<'a> {
         count: Out<u64>,
         keep: impl Fn(usize, T) -> bool,
     ) {
-        let indexed = Zip((Counting(0), Read(input)));
-        let kept = indexed.filter_map(|(index, value)| keep(index, value).then_some(value));
-        if let Some(total) = self.select_items((kept, input.len()), output) {
+        self.select_marked(
+            input,
+            (output, count),
+            #[inline(always)]
+            |part| part.marks(|index, &value| keep(index, value)),
+        );
+    }
+
+    /// [`Self::select`] for the elements to which `mark` gives marks.
+    #[inline(always)]
+    fn select_marked<T: Pod>(
+        self,
+        input: In<T>,
+        (output, count): (Out<T>, Out<u64>),
+        mark: impl FnOnce(&Unmarked<T, SelectTiling<Run<T>, T>>) -> u32,
+    ) {
+        let (look_back, start) = self.next_part::<SelectTiling<Run<T>, T>>(Read(input));
+        let (warp, shared) = (self.grid.thread.warp(), self.grid.staging::<u64>());
+        let part = Unmarked::load(warp, shared, &Read(input), (start, input.len()));
+        let marks = mark(&part);
+        if let Some(total) = self.store_kept(look_back, part.marked(marks), output) {
             count.set(0, total);
         }
     }
@@ -155,16 +187,34 @@ impl<'a> Job<'a> {
         (pipeline, len): (P, usize),
         sink: S,
     ) -> Option<u64> {
-        let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
-        let tile_len = SelectTiling::<RunOf<P>, S::Item>::TILE_LEN;
-        let look_back = self.grid.next_tile(pipeline.columns(), tile_len);
-        let start = look_back.tile * tile_len + warp.index() * (tile_len / (BLOCK / WARP_SIZE));
+        let (look_back, start) =
+            self.next_part::<SelectTiling<RunOf<P>, S::Item>>(pipeline.columns());
         let part = Part::<_, SelectTiling<RunOf<P>, S::Item>>::load(
-            warp,
+            self.grid.thread.warp(),
             self.grid.staging::<u64>(),
             &pipeline,
             (start, len),
         );
+        self.store_kept(look_back, part, sink)
+    }
+
+    /// The block's next tile of `input`, and where the running warp's part of it starts.
+    #[inline(always)]
+    fn next_part<G: Tiling>(self, input: impl Columns) -> (LookBack<'a>, usize) {
+        let (lane_len, warp) = (G::ROWS * G::LEN, self.grid.thread.warp().index());
+        let look_back = self.grid.next_tile(input, BLOCK * lane_len);
+        let start = look_back.tile * (BLOCK * lane_len) + warp * (WARP_SIZE * lane_len);
+        (look_back, start)
+    }
+
+    /// Copies the part's marked items to their places in `sink`. One thread gets the number of all.
+    #[inline(always)]
+    fn store_kept<S: Sink, G: Tiling>(
+        self,
+        look_back: LookBack,
+        part: Part<S::Item, G>,
+        sink: S,
+    ) -> Option<u64> {
         let kept = part.kept();
         let before = look_back.warp_prefix(
             u64::from(kept),
@@ -175,7 +225,7 @@ impl<'a> Job<'a> {
         );
         part.staged
             .store_front(sink, (before as usize, kept as usize));
-        (look_back.is_last() && thread.thread_idx().x == BLOCK - 1)
+        (look_back.is_last() && self.grid.thread.thread_idx().x == BLOCK - 1)
             .then_some(before + u64::from(kept))
     }
 }
@@ -192,8 +242,12 @@ pub fn select_within<T: Number>(
     scratch: Out<u64>,
     #[shared(SHARED)] shared: Shared<u32>,
 ) {
-    Job::new(thread, plan, scratch, shared)
-        .select(input, output, count, |_, value| keep.passes(value));
+    Job::new(thread, plan, scratch, shared).select_marked(
+        input,
+        (output, count),
+        #[inline(always)]
+        |part| keep.marks(part),
+    );
 }
 
 /// Keeps the elements whose flag is not 0. Other types go through the unsigned one of their width.

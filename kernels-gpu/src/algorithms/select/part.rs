@@ -4,6 +4,7 @@
 
 use super::BLOCK;
 use crate::collective::staged::{Staged, Tiling};
+use crate::hardware::unroll::{closure, rolled};
 use crate::iter::widths::{Widths, fitting, fitting_power, min};
 use crate::iter::{Runs, Yields};
 use crate::lookback::LookBack;
@@ -48,6 +49,64 @@ struct Counts {
     in_row: [u32; 2],
 }
 
+/// All items of a dense pipeline's part. They are parked before any is marked, so that no load waits
+/// for the registers that a predicate takes.
+pub struct Unmarked<'a, T, G> {
+    warp: Warp<'a>,
+    staged: Staged<'a, T, G>,
+    start: usize,
+    len: usize,
+}
+
+impl<'a, T: Pod, G: Tiling> Unmarked<'a, T, G> {
+    /// The part that begins at `start` of the pipeline's `len` elements.
+    #[inline(always)]
+    pub fn load(
+        warp: Warp<'a>,
+        shared: Shared<'a, u32>,
+        pipeline: &impl Yields<T>,
+        (start, len): (usize, usize),
+    ) -> Self {
+        let staged = Staged::new(warp, shared);
+        staged.load_all(pipeline, (start, len), T::zeroed());
+        Self {
+            warp,
+            staged,
+            start,
+            len,
+        }
+    }
+
+    /// The marks of the lane's items for which `keeps(index, item)` holds.
+    #[inline(always)]
+    pub fn marks(&self, keeps: impl Fn(usize, &T) -> bool) -> u32 {
+        let (is_whole, mut marks) = (self.start + Staged::<T, G>::LEN <= self.len, 0);
+        let mut mark_row = closure(
+            #[inline(always)]
+            |row| {
+                let first = self.start + (row * WARP_SIZE + self.warp.lane()) * G::LEN;
+                let run = self.staged.run(row);
+                unroll!(k in 0..G::LEN => {
+                    let is_kept = (is_whole || first + k < self.len) && keeps(first + k, &run[k]);
+                    marks |= u32::from(is_kept) << (4 * row + k);
+                });
+            },
+        );
+        if is_whole {
+            unroll!(row in 0..G::ROWS => { mark_row(row) });
+        } else if self.start < self.len {
+            rolled(G::ROWS, mark_row);
+        }
+        marks
+    }
+
+    /// The part that keeps the items with these `marks`.
+    #[inline(always)]
+    pub fn marked(self, marks: u32) -> Part<'a, T, G> {
+        Part::new(self.warp, self.staged, marks)
+    }
+}
+
 impl<'a, T: Pod, G: Tiling> Part<'a, T, G> {
     /// The items of the part that begins at the first of `elements`, of as many as the second.
     #[inline(always)]
@@ -61,33 +120,11 @@ impl<'a, T: Pod, G: Tiling> Part<'a, T, G> {
         staged.load(pipeline, elements, T::zeroed(), |row, k| {
             marks |= 1 << (4 * row + k)
         });
-        Self {
-            warp,
-            staged,
-            marks,
-            counts: Counts::new(warp, marks),
-        }
+        Self::new(warp, staged, marks)
     }
 
-    /// Like [`Self::load`] for a dense pipeline. All items stay, and `keeps(index, item)` marks them.
     #[inline(always)]
-    pub fn load_all(
-        warp: Warp<'a>,
-        shared: Shared<'a, u32>,
-        pipeline: &impl Yields<T>,
-        (start, len): (usize, usize),
-        keeps: impl Fn(usize, &T) -> bool,
-    ) -> Self {
-        let (staged, mut marks) = (Staged::<T, G>::new(warp, shared), 0);
-        staged.load(pipeline, (start, len), T::zeroed(), |_, _| ());
-        unroll!(row in 0..G::ROWS => {
-            let (run, first) = (staged.run(row), start + (row * WARP_SIZE + warp.lane()) * G::LEN);
-            unroll!(k in 0..G::LEN => {
-                if first + k < len && keeps(first + k, &run[k]) {
-                    marks |= 1 << (4 * row + k);
-                }
-            });
-        });
+    fn new(warp: Warp<'a>, staged: Staged<'a, T, G>, marks: u32) -> Self {
         Self {
             warp,
             staged,

@@ -1,6 +1,6 @@
 //! Stable partition: a selection that also writes what it rejects.
 
-use super::part::Part;
+use super::part::Unmarked;
 use super::{BLOCK, Job, Keep, Plan, SHARED, SelectTiling};
 use crate::iter::{Pipeline, Read, RunOf, Write, Yields, Zip};
 use crate::reduce::{self, fold::Interleaved};
@@ -17,19 +17,16 @@ impl Job<'_> {
         (kept, rejected): (Out<T>, Out<T>),
     ) -> Option<u64> {
         let (thread, warp) = (self.grid.thread, self.grid.thread.warp());
-        let tile_len = SelectTiling::<RunOf<P>, T>::TILE_LEN;
-        let (look_back, part_len) = (
-            self.grid.next_tile(pipeline.columns(), tile_len),
-            tile_len / (BLOCK / WARP_SIZE),
-        );
-        let start = look_back.tile * tile_len + warp.index() * part_len;
-        let part = Part::<_, SelectTiling<RunOf<P>, T>>::load_all(
+        let part_len = SelectTiling::<RunOf<P>, T>::TILE_LEN / (BLOCK / WARP_SIZE);
+        let (look_back, start) = self.next_part::<SelectTiling<RunOf<P>, T>>(pipeline.columns());
+        let part = Unmarked::<_, SelectTiling<RunOf<P>, T>>::load(
             warp,
             self.grid.staging::<u64>(),
             &pipeline,
             (start, len),
-            keeps,
         );
+        let marks = part.marks(keeps);
+        let part = part.marked(marks);
         let count = part.kept() as usize;
         let before = look_back.warp_prefix(
             count as u64,
