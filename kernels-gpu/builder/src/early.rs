@@ -9,15 +9,8 @@ use crate::target::{SM_90, raise};
 /// That of the file beside a module's own. `identity.rs` of the macros says the same.
 pub const EXTENSION: &str = "early";
 
-/// A grid of up to 32 blocks lets the next kernel in before its own wait, so that several can queue
-/// up on the GPU. Larger grids would crowd each other, and then have their blocks placed unevenly.
-const PROLOGUE: &str = "{ .reg .b32 blocks, side; .reg .pred few;
-mov.u32 blocks, %nctaid.x; mov.u32 side, %nctaid.y; mul.lo.u32 blocks, blocks, side;
-mov.u32 side, %nctaid.z; mul.lo.u32 blocks, blocks, side;
-setp.le.u32 few, blocks, 32; @few griddepcontrol.launch_dependents; }
-griddepcontrol.wait;
-griddepcontrol.launch_dependents;
-";
+/// The next kernel is let in only after the wait. Several that queue up on the GPU slow each other down.
+const PROLOGUE: &str = "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;\n";
 
 /// The module that waits for the kernel before it at its very start, if the form of `ptx` is known.
 pub fn form(ptx: &str) -> Option<String> {
