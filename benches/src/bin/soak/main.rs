@@ -37,6 +37,8 @@ struct Options {
 }
 
 fn main() -> ExitCode {
+    // SAFETY: nothing has started a thread.
+    unsafe { memory::use_one_arena() };
     match run(&Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -55,16 +55,30 @@ impl Usage {
     }
 }
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+unsafe extern "C" {
+    safe fn malloc_trim(pad: usize) -> i32;
+    fn mallopt(parameter: i32, value: i32) -> i32;
+}
+
+/// Has glibc keep one arena. Trimming leaves up to 64 MiB of freed memory at the top of each other
+/// one, which would count as a leak.
+///
+/// # Safety
+/// The process must have no other thread yet.
+pub unsafe fn use_one_arena() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const M_ARENA_MAX: i32 = -8;
+        // SAFETY: the caller's promise.
+        unsafe { mallopt(M_ARENA_MAX, 1) };
+    }
+}
+
 /// Asks Linux. This includes pinned memory.
 fn resident_bytes() -> Option<usize> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        unsafe extern "C" {
-            safe fn malloc_trim(pad: usize) -> i32;
-        }
-        // Each thread's arena would keep tens of mebibytes that were freed.
-        malloc_trim(0);
-    }
+    malloc_trim(0);
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status
         .lines()
