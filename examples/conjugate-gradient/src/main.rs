@@ -1,5 +1,5 @@
 //! Conjugate gradients for Poisson's equation on a cube: `conjugate-gradient [SIDE]`.
-//! An iteration is a graph of three kernels, whose scalars stay on the device.
+//! An iteration is three kernels, whose scalars stay on the device. A graph holds a batch of them.
 
 use host::prelude::*;
 
@@ -61,14 +61,15 @@ pub fn solve(stream: &Stream, a: &Matrix, b: &Buffer<f64>) -> host::Result<(Buff
     let (mut r, mut p) = (stream.duplicate(b)?, stream.duplicate(b)?);
     let bb = stream.dot(b, b)?;
     let mut step = stream.upload(&[[bb, 0.0, 0.0]])?;
-    let (iteration, ()) = stream.capture(|| {
+    let mut iterate = || {
         let begun = multiply::queue(stream, &a.0, &a.1, &a.2, &p, &mut q, &step)?;
         descend::queue_into(stream, &mut r, &q, &begun, &mut step)?;
         turn(stream, &mut x, &mut p, &r, &step)
-    })?;
+    };
+    let (batch, ()) = stream.capture(|| (0..BATCH).try_for_each(|_| iterate()))?;
     let mut iterations = 0;
     while stream.get(&step, 0)?[0] > TOLERANCE.powi(2) * bb && iterations < b.len() {
-        (0..BATCH).try_for_each(|_| stream.replay(&iteration))?;
+        stream.replay(&batch)?;
         iterations += BATCH;
     }
     Ok((x, iterations))
