@@ -59,3 +59,14 @@ fn an_entry_describes_its_parameters_and_block() {
     assert!(entry.shared_bytes() >= 4 * reduce::SHARED);
     assert!(entry.ptx().unwrap().contains(".entry sum_f32("));
 }
+
+#[test]
+#[cfg(not(feature = "rust-cuda"))]
+#[ignore = "needs PTX, and so rust-src"]
+fn the_builder_finds_the_loops_that_gather() {
+    let directory = test_kernels::gathers::PTX_DIRECTORY.unwrap();
+    for name in ["multiply_rows", "hash_rows", "best_of_rows"] {
+        let ptx = std::fs::read_to_string(format!("{directory}/{name}.ptx")).unwrap();
+        assert!(ptx.contains("%batch"), "{name} has no batch");
+    }
+}

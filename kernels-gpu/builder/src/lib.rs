@@ -24,6 +24,7 @@ mod early;
 #[cfg(feature = "extract")]
 mod extract;
 mod fault;
+mod gather;
 mod link;
 mod narrow;
 mod package;

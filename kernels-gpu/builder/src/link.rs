@@ -5,7 +5,7 @@
 
 use crate::syntax::{self, Item, code, is_name_part, words};
 use crate::target::{self, SM_90A, TARGETS, Target};
-use crate::{fault, narrow, remainder};
+use crate::{fault, gather, narrow, remainder};
 use std::collections::HashMap;
 
 /// Arrays that the hardware layer names, and how a module declares them.
@@ -184,7 +184,7 @@ fn reachable<'a>(entry: &'a Item, items: &'a [Item]) -> Vec<&'a Item<'a>> {
     found.into_iter().map(|index| &items[index]).collect()
 }
 
-/// Strips an item, corrects its arithmetic, and sends its traps to `handler`.
+/// Strips an item, corrects its arithmetic, overlaps its gathers, and sends its traps to `handler`.
 fn finish_function(item: &Item, handler: &str, target: Target) -> Vec<String> {
     let tidy = |line: &str| code(line).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut lines: Vec<_> = (remainder::correct(&item.lines).0)
@@ -193,6 +193,7 @@ fn finish_function(item: &Item, handler: &str, target: Target) -> Vec<String> {
         .map(|line| fault::redirect(line).unwrap_or_else(|| narrow::wrapping(tidy(line))))
         .collect();
     lines.retain(|line| !line.is_empty() && !line.starts_with(".loc "));
+    let mut lines = gather::overlap(lines);
     if item
         .lines
         .iter()

@@ -60,13 +60,23 @@ pub(crate) fn for_each<const THREADS: usize, P: Yields<()>>(
     pipeline: P,
     len: usize,
 ) {
+    for_each_in_tile::<THREADS, P>(thread, pipeline, (thread.block_idx().x, len));
+}
+
+/// [`for_each`] for a block that takes this `tile`.
+#[inline(always)]
+pub(crate) fn for_each_in_tile<const THREADS: usize, P: Yields<()>>(
+    thread: &Thread,
+    pipeline: P,
+    (tile, len): (usize, usize),
+) {
     assert!(
         thread.block_dim().x == THREADS,
         "a map needs blocks of map::BLOCK threads"
     );
     let (columns, rank) = (pipeline.columns().window(0, len), thread.thread_idx().x);
     let tile_len = THREADS * MapRun::<RunOf<P>>::LEN;
-    let start = thread.block_idx().x * tile_len;
+    let start = tile * tile_len;
     if start + tile_len <= len && columns.has_runs::<MapRun<RunOf<P>>>() {
         let tile = columns.window(start, tile_len);
         let run = tile.load::<MapRun<RunOf<P>>>(rank);

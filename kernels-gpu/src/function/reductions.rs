@@ -26,7 +26,7 @@ impl<O: Order, R: Runs, A: Words> Terminal for Reducing<O, R, A> {
             "an accumulator has at most 128 bytes; reduce its parts in several functions"
         );
         let (segments, widest) = match (R::WIDTHS.is_one_by_one, O::REORDERS) {
-            (true, _) => (4 * SEGMENTS, max(R::WIDTHS.widest, WALKED_BYTES)),
+            (true, _) => (2 * SEGMENTS, max(R::WIDTHS.widest, WALKED_BYTES)),
             (false, true) => (SEGMENTS, R::WIDTHS.widest),
             (false, false) => (ORDERED_SEGMENTS, R::WIDTHS.widest),
         };

@@ -3,7 +3,7 @@
 use super::needs::{MAX_VALUE_BYTES, check_elements};
 use super::{Algorithm, Call, Chain, Needs, Outcome, Terminal};
 use crate::iter::{Density, Indexed, Pair, Pipeline, RunOf, Runs, Sink, Write, Yields, Zip};
-use crate::map::{MapRun, for_each};
+use crate::map::{MapRun, for_each, for_each_in_tile};
 use crate::scan::{self, Mode, ScanTiling};
 use crate::select::{self, SelectTiling};
 use crate::simt::run::{Run, RunLen};
@@ -79,7 +79,11 @@ type Collected<P, T, W> = Outcome<(), Collecting<<P as Pipeline>::Density, RunOf
 impl<'a, P: Pipeline> Chain<'a, P> {
     #[inline(always)]
     pub fn for_each(self, action: impl Fn(P::Item<'_>) + Sync) -> Outcome<(), Mapping<RunOf<P>>> {
-        self.call.map(self.pipeline.map(action));
+        let Call { thread, pass, .. } = self.call;
+        // The other terminals go forwards. Going backwards, this starts on what the one before left
+        // in the cache, and ends on what the next one wants first.
+        let tile = thread.grid_dim().x - 1 - thread.block_idx().x;
+        for_each_in_tile::<MAP_BLOCK, _>(thread, self.pipeline.map(action), (tile, pass.len));
         Outcome(None, PhantomData)
     }
 

@@ -7,6 +7,7 @@ pub mod blocks;
 pub mod faults;
 pub mod fragments;
 pub mod functions;
+pub mod gathers;
 pub mod math;
 pub mod names;
 pub mod operators;

@@ -49,11 +49,11 @@ impl<O: Order, R: Runs> RunLen for Tiling<O, R> {
 
 impl<O: Order, R: Runs> Tiling<O, R> {
     /// The runs that a thread has in flight.
-    const ROWS: usize = fitting_power(
-        Self::LEN * R::WIDTHS.total,
-        if O::REORDERS { 16 * PACKETS } else { 128 },
-        PACKETS,
-    );
+    const ROWS: usize = match O::REORDERS {
+        true if R::WIDTHS.is_one_by_one => 1,
+        true => fitting_power(Self::LEN * R::WIDTHS.total, 16 * PACKETS, PACKETS),
+        false => fitting_power(Self::LEN * R::WIDTHS.total, 128, PACKETS),
+    };
 
     /// The length of a short input's segments.
     pub const SHORT: usize = if O::REORDERS && Self::ROWS > 1 {
@@ -88,6 +88,17 @@ impl Order for Interleaved {
         let (rank, run_len) = (grid.thread.thread_idx().x, Tiling::<Self, RunOf<P>>::LEN);
         let tile_len = BLOCK * Tiling::<Self, RunOf<P>>::ROWS * run_len;
         let (mut done, mut total) = (0, identity);
+        // The plainest loop leaves the most registers to the closure's own loads.
+        if const { RunOf::<P>::WIDTHS.is_one_by_one } {
+            let mut index = rank;
+            while index < len {
+                pipeline.visit_elements::<Fixed<1>>(columns, (index, 1, len), |_, item| {
+                    total = op(total, item)
+                });
+                index += BLOCK;
+            }
+            return total;
+        }
         while columns.has_runs::<Tiling<Self, RunOf<P>>>() && len - done >= tile_len {
             let (tile, mut in_tile) = (columns.window(done, tile_len), identity);
             let runs = load::<Self, P>(tile, rank, BLOCK);

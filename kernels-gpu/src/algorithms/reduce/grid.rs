@@ -55,7 +55,8 @@ impl<'a> Grid<'a> {
         identity: A,
         op: impl Fn(A, A) -> A,
     ) -> Option<A> {
-        let (ticket, (start, len)) = (self.check_in(), self.segment());
+        // In the other order, the segment's bounds come out of a branch, and cannot be in uniform registers.
+        let ((start, len), ticket) = (self.segment(), self.check_in());
         let segment = (pipeline.columns().window(start, len), len);
         let own = O::fold(self, &pipeline, segment, identity, &op);
         self.finish::<O, A>(ticket, own, identity, op)

@@ -3,6 +3,7 @@
 mod arguments;
 mod crates;
 mod failures;
+mod gathers;
 mod grouping;
 mod no_std_library;
 mod on_device;
