@@ -64,9 +64,8 @@ fn an_entry_describes_its_parameters_and_block() {
 #[cfg(not(feature = "rust-cuda"))]
 #[ignore = "needs PTX, and so rust-src"]
 fn the_builder_finds_the_loops_that_gather() {
-    let directory = test_kernels::gathers::PTX_DIRECTORY.unwrap();
-    for name in ["multiply_rows", "hash_rows", "best_of_rows"] {
-        let ptx = std::fs::read_to_string(format!("{directory}/{name}.ptx")).unwrap();
-        assert!(ptx.contains("%batch"), "{name} has no batch");
+    for entry in test_kernels::gathers::entries() {
+        let ptx = entry.ptx().unwrap();
+        assert!(ptx.contains("%batch"), "{} has no batch", entry.name());
     }
 }

@@ -4,9 +4,6 @@
 use core::ops::Range;
 use kernels_gpu::gpu;
 
-/// Where the modules of this crate are, if it has any.
-pub const PTX_DIRECTORY: Option<&str> = option_env!("KERNELS_GPU_PTX_DIR");
-
 fn row(i: usize, rows: &[u32]) -> Range<usize> {
     rows[i] as usize..rows[i + 1] as usize
 }
@@ -66,4 +63,15 @@ pub fn best_of_rows(
 ) -> (host::Buffer<f32>, host::Buffer<u32>) {
     let indices = (0..rows.len() - 1).gpu_iter();
     indices.map(|i| row_best(i, rows, columns, pairs)).unzip()
+}
+
+/// The entries of the functions above.
+#[cfg(not(target_arch = "nvptx64"))]
+pub fn entries() -> [&'static kernels_gpu::entry::Entry; 3] {
+    let finders = [
+        multiply_rows::__kernel_for,
+        hash_rows::__kernel_for,
+        best_of_rows::__kernel_for,
+    ];
+    finders.map(|find| find(core::any::TypeId::of::<()>()).unwrap().0)
 }
