@@ -121,7 +121,8 @@ impl Stream {
         shape: Shape,
         bound: &[Bound],
     ) -> Result<()> {
-        let mut arguments = SmallVec::<[_; MAX_PARAMS]>::from_elem(RawArg::Value(&[]), bound.len());
+        // Filled in place: `from_elem` would move all of its room.
+        let mut arguments = SmallVec::<[_; MAX_PARAMS]>::new();
         let (mut shared_bytes, mut constants) = (entry.shared_bytes(), Vec::new());
         let view = |start: u64, len: usize| {
             RawArg::View(RawView {
@@ -129,8 +130,8 @@ impl Stream {
                 len: len as u64,
             })
         };
-        for ((raw, bound), param) in arguments.iter_mut().zip(bound).zip(entry.params()) {
-            *raw = match *bound {
+        for (bound, param) in bound.iter().zip(entry.params()) {
+            arguments.push(match *bound {
                 Bound::Value(bytes) => RawArg::Value(bytes),
                 Bound::Global(region) => view(region.address, region.len),
                 Bound::Empty => view(0, 0),
@@ -146,7 +147,7 @@ impl Stream {
                     constants.extend_from_slice(bytes);
                     view((constants.len() - bytes.len()) as u64, len)
                 }
-            };
+            });
         }
         let launch = Launch {
             entry,

@@ -1,6 +1,6 @@
 //! A queue of work on a device.
 
-use super::allocation::{Allocation, Region};
+use super::allocation::Region;
 use super::cache::LAST_STREAM;
 use super::device::Device;
 use super::epoch::Epoch;
@@ -141,18 +141,17 @@ impl Stream {
         }
 
         let allocations = regions.into_iter().map(|region| region.allocation);
-        let mut shared: Vec<&Arc<Allocation>> = Vec::new();
-        if !self.holds_claims.get() {
-            shared.extend(allocations.filter(|allocation| Arc::strong_count(allocation) > 1));
-        }
+        let mut shared = allocations.filter(|allocation| Arc::strong_count(allocation) > 1);
+        let Some(first) = shared.next().filter(|_| !self.holds_claims.get()) else {
+            return work();
+        };
+        let mut shared = Vec::from_iter(shared.chain([first]));
         // All threads claim in one order, so none waits for another that waits for it.
         shared.sort_unstable_by_key(|allocation| Arc::as_ptr(allocation));
         shared.dedup_by_key(|allocation| Arc::as_ptr(allocation));
-        let claims: Vec<_> = shared.iter().map(|allocation| allocation.claim()).collect();
-        let _release = (!claims.is_empty()).then(|| {
-            self.holds_claims.set(true);
-            Release(&self.holds_claims)
-        });
+        let _claims: Vec<_> = shared.iter().map(|allocation| allocation.claim()).collect();
+        self.holds_claims.set(true);
+        let _release = Release(&self.holds_claims);
         work()
     }
 }

@@ -109,13 +109,13 @@ impl GpuQueue {
     ) -> Result<()> {
         let record = ptr::from_ref(self.fault_record()) as u64;
         let first = ptr::from_ref(&record).cast_mut().cast::<c_void>();
-        let mut pointers =
-            SmallVec::<[_; MAX_PARAMS]>::from_elem(first, launch.arguments.len() + 1);
-        for (pointer, argument) in pointers[1..].iter_mut().zip(launch.arguments) {
-            *pointer = match argument {
+        let mut pointers = SmallVec::<[_; MAX_PARAMS]>::new();
+        pointers.push(first);
+        for argument in launch.arguments {
+            pointers.push(match argument {
                 RawArg::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
                 RawArg::View(view) => ptr::from_ref(view).cast_mut().cast(),
-            };
+            });
         }
         let maps = tensor_map::encode_all(launch)?;
         for (index, map) in &maps {
