@@ -3,7 +3,7 @@
 /// Why a kernel of the library stopped. Its number is the kind in the fault record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// Offsets fall, or pass the end of the elements.
+    /// Offsets decrease, or pass the end of the elements.
     Offsets = 3,
     /// An index is outside its slice.
     Index = 4,
@@ -18,7 +18,7 @@ impl Refusal {
     /// What the user is told.
     pub const fn cause(self) -> &'static str {
         match self {
-            Self::Offsets => "the offsets fall, or pass the end of the elements",
+            Self::Offsets => "the offsets decrease, or pass the end of the elements",
             Self::Index => "an index is negative, or past the end of the elements",
             Self::Key => "a key is not below the number of groups",
         }

@@ -262,7 +262,10 @@ fn bad_offsets_are_named_and_lose_nothing(stream: &Stream) -> Outcome {
             .and_then(|()| stream.synchronize());
         for result in [reduced, scanned, sorted] {
             let text = error_text(result);
-            assert!(text.contains("the offsets fall, or pass the end"), "{text}");
+            assert!(
+                text.contains("the offsets decrease, or pass the end"),
+                "{text}"
+            );
         }
         assert_eq!(stream.download(&keys)?, data);
     }

@@ -52,6 +52,7 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         fractions: &[f64],
     ) -> Result<Vec<f64>> {
+        self.refuse_to_record_result()?;
         let input = input.into();
         self.download(&self.filled(fractions.len(), |results| {
             ops::quantiles(self, input, fractions, results)
@@ -92,6 +93,7 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         keep: Keep<T>,
     ) -> Result<(Buffer<T>, usize)> {
+        self.refuse_to_record_result()?;
         let (input, mut count) = (input.into(), self.device().alloc(1)?);
         let output = self.filled(input.len(), |output| {
             ops::partition(self, input, keep, output, &mut count)
@@ -105,6 +107,7 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         flags: impl Into<Slice<'a, u8>>,
     ) -> Result<(Buffer<T>, usize)> {
+        self.refuse_to_record_result()?;
         let (input, flags, mut count) = (input.into(), flags.into(), self.device().alloc(1)?);
         let output = self.filled(input.len(), |output| {
             ops::partition_flagged(self, input, flags, output, &mut count)

@@ -234,7 +234,7 @@ fn bad_groupings_are_named(stream: &Stream) -> Outcome {
     for (text, cause) in [
         (
             error_text(composed(stream, &[1, 2], &[0, 3])),
-            "the offsets fall, or pass the end",
+            "the offsets decrease, or pass the end",
         ),
         (
             error_text(composed(stream, &[1, 2], &[])),
