@@ -3,20 +3,9 @@
 use super::buffer::{Buffer, SliceMut};
 use crate::backend::RESULT_BYTES;
 use crate::runtime::{allocation::Allocation, stream::Stream};
-use crate::{Error, Pod, Result};
+use crate::{Pod, Result};
 
 impl Stream {
-    /// Fails if a graph is being recorded, whose work has no result yet.
-    pub(crate) fn refuse_to_record_result(&self) -> Result<()> {
-        match *self.recording.borrow() {
-            Some(_) => Err(Error::invalid(
-                "a result that the host waits for cannot be recorded in a graph; leave it on the \
-                 device with the function in `host::ops`, or the `queue` form of a `#[gpu]` function",
-            )),
-            None => Ok(()),
-        }
-    }
-
     /// The one element that `work` stores, and never reads. Waits for the stream.
     pub(crate) fn value<T: Pod>(&self, work: impl FnOnce(SliceMut<T>) -> Result<()>) -> Result<T> {
         let mut value = T::zeroed();
