@@ -121,11 +121,19 @@ impl OwnedLaunch {
 }
 
 impl Recorder {
+    /// The one kind of refused work that has a form which can be recorded.
+    pub const WAITED_RESULT: &str = "a result that the host waits for";
+
     /// The error for `work` that a graph cannot hold.
     pub fn refusal(work: &str) -> Error {
-        Error::invalid(format!(
-            "{work} cannot be recorded in a graph; do that before `capture`, or after `replay`"
-        ))
+        let advice = match work {
+            Self::WAITED_RESULT => {
+                "leave it on the device with the function in `host::ops`, or the `queue` form of \
+                 a `#[gpu]` function"
+            }
+            _ => "do that before `capture`, or after `replay`",
+        };
+        Error::invalid(format!("{work} cannot be recorded in a graph; {advice}"))
     }
 
     fn note(&self, bytes: usize, command: Command) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Getting a kernel's one small result to the host.
 
 use super::buffer::{Buffer, SliceMut};
-use crate::backend::RESULT_BYTES;
+use crate::backend::{RESULT_BYTES, Recorder};
 use crate::runtime::{allocation::Allocation, stream::Stream};
 use crate::{Pod, Result};
 
@@ -21,7 +21,7 @@ impl Stream {
         result: &mut [u8],
         work: impl FnOnce(SliceMut<u8>) -> Result<()>,
     ) -> Result<()> {
-        self.refuse_to_record_result()?;
+        self.refuse_to_record(Recorder::WAITED_RESULT)?;
         let Some(slot) = self
             .queue
             .result_slot()

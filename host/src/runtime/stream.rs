@@ -85,17 +85,6 @@ impl Stream {
         }
     }
 
-    /// Fails if a graph is being recorded, whose work has no result yet.
-    pub(crate) fn refuse_to_record_result(&self) -> Result<()> {
-        match *self.recording.borrow() {
-            Some(_) => Err(Error::invalid(
-                "a result that the host waits for cannot be recorded in a graph; leave it on the \
-                 device with the function in `host::ops`, or the `queue` form of a `#[gpu]` function",
-            )),
-            None => Ok(()),
-        }
-    }
-
     /// Queues `work` behind that of other streams which conflicts with its `regions`, or records it.
     #[inline]
     pub(crate) fn submit<'a>(

@@ -134,7 +134,9 @@ fn a_long_loop_holds_few_temporaries() -> Outcome {
 
 fn what_cannot_be_recorded_is_an_error(stream: &Stream) -> Outcome {
     let (x, event) = (stream.upload(&[1u32, 2])?, stream.record()?);
-    let cases: [(&str, &dyn Fn() -> Outcome); 9] = [
+    let flags = stream.upload(&[0u8, 1])?;
+    let result = "a result that the host waits for";
+    let cases: [(&str, &dyn Fn() -> Outcome); 14] = [
         ("a download", &|| stream.download(&x).map(drop)),
         ("a download", &|| {
             Ok(stream
@@ -145,6 +147,11 @@ fn what_cannot_be_recorded_is_an_error(stream: &Stream) -> Outcome {
         ("a wait", &|| stream.synchronize()),
         ("a wait", &|| stream.wait_for(&event)),
         ("an event", &|| stream.record().map(drop)),
+        (result, &|| stream.sum(&x).map(drop)),
+        (result, &|| stream.select(&x, Keep::all()).map(drop)),
+        (result, &|| stream.partition(&x, Keep::all()).map(drop)),
+        (result, &|| stream.partition_flagged(&x, &flags).map(drop)),
+        (result, &|| stream.quantiles(&x, &[0.5]).map(drop)),
         ("another capture", &|| stream.capture(|| Ok(())).map(drop)),
         ("the work of other code", &|| {
             x.as_slice().with_address(stream, drop)
@@ -159,20 +166,8 @@ fn what_cannot_be_recorded_is_an_error(stream: &Stream) -> Outcome {
             text.starts_with(&format!("{work} cannot be recorded")),
             "{text}"
         );
+        assert_eq!(text.contains("`host::ops`"), work == result, "{text}");
         assert_eq!(stream.sum(&x)?, 3);
-    }
-    let flags = stream.upload(&[0u8, 1])?;
-    for text in [
-        error_text(stream.capture(|| stream.sum(&x))),
-        error_text(stream.capture(|| stream.select(&x, Keep::all()))),
-        error_text(stream.capture(|| stream.partition(&x, Keep::all()))),
-        error_text(stream.capture(|| stream.partition_flagged(&x, &flags))),
-        error_text(stream.capture(|| stream.quantiles(&x, &[0.5]))),
-    ] {
-        assert!(
-            text.starts_with("a result that the host waits for") && text.contains("`host::ops`"),
-            "{text}"
-        );
     }
     let panics = || stream.capture::<()>(|| panic!("on purpose"));
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panics)).is_err());

@@ -1,7 +1,8 @@
 //! The statistics and the operations that rearrange, as methods that return their result.
 
+use crate::backend::Recorder;
 use crate::ops::{self, Keep, Order, statistics};
-use crate::{Buffer, Integer, Number, Pod, Result, Slice, Stream};
+use crate::{Buffer, Integer, Number, Pod, Result, Slice, SliceMut, Stream};
 
 /// Statistics, and elements in another order. Indices come as the integer type that you ask for.
 ///
@@ -52,7 +53,7 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         fractions: &[f64],
     ) -> Result<Vec<f64>> {
-        self.refuse_to_record_result()?;
+        self.refuse_to_record(Recorder::WAITED_RESULT)?;
         let input = input.into();
         self.download(&self.filled(fractions.len(), |results| {
             ops::quantiles(self, input, fractions, results)
@@ -93,12 +94,10 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         keep: Keep<T>,
     ) -> Result<(Buffer<T>, usize)> {
-        self.refuse_to_record_result()?;
-        let (input, mut count) = (input.into(), self.device().alloc(1)?);
-        let output = self.filled(input.len(), |output| {
-            ops::partition(self, input, keep, output, &mut count)
-        })?;
-        Ok((output, self.get(&count, 0)? as usize))
+        let input = input.into();
+        self.partitioned(input.len(), |output, count| {
+            ops::partition(self, input, keep, output, count)
+        })
     }
 
     /// The elements whose flag is not 0 and then the others, with the number of the former.
@@ -107,11 +106,22 @@ impl Stream {
         input: impl Into<Slice<'a, T>>,
         flags: impl Into<Slice<'a, u8>>,
     ) -> Result<(Buffer<T>, usize)> {
-        self.refuse_to_record_result()?;
-        let (input, flags, mut count) = (input.into(), flags.into(), self.device().alloc(1)?);
-        let output = self.filled(input.len(), |output| {
-            ops::partition_flagged(self, input, flags, output, &mut count)
-        })?;
+        let (input, flags) = (input.into(), flags.into());
+        self.partitioned(input.len(), |output, count| {
+            ops::partition_flagged(self, input, flags, output, count)
+        })
+    }
+
+    /// The `len` elements that `fill` writes, and its count. A kernel reads that, so it cannot be a
+    /// [`Self::value`].
+    fn partitioned<T: Pod>(
+        &self,
+        len: usize,
+        fill: impl FnOnce(SliceMut<T>, SliceMut<u64>) -> Result<()>,
+    ) -> Result<(Buffer<T>, usize)> {
+        self.refuse_to_record(Recorder::WAITED_RESULT)?;
+        let mut count = self.device().alloc(1)?;
+        let output = self.filled(len, |output| fill(output, count.as_slice_mut()))?;
         Ok((output, self.get(&count, 0)? as usize))
     }
 
